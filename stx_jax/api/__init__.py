@@ -1,0 +1,1 @@
+"""Training, loading and evaluating, as users call them."""

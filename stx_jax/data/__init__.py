@@ -1,0 +1,1 @@
+"""Corpora, words, the tokenizer and batches."""

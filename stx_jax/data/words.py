@@ -1,0 +1,121 @@
+"""Splits raw text into words with their offsets, and brings them into a corpus's form."""
+
+import dataclasses
+import functools
+import unicodedata
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import regex
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+_LETTER = rf"[\w--[{_UNSPACED}]]"
+_LINK = r"""(?:https?://|www\.)[!-~]*[\w/=#&%+~\-&&\p{ASCII}]|[\w.+\-&&\p{ASCII}]{1,64}@[a-z\d\-]+(?:\.[a-z\d\-]+)+"""  # noqa: E501
+_CLITIC = r"(?:n['’]t|['’](?:s|m|d|re|ve|ll))"
+_WORD = regex.compile(
+    rf"""{_LINK}
+    | (?<!\S){_CLITIC}(?!\w)
+    | (?:\p{{L}}\.){{2,}}(?!\w) | (?:mrs?|ms|dr|st|vs)\.(?=\s+\S)
+    | [@\#]?{_LETTER}+(?:(?:[\-'’/&]|(?<=\d)[.,:](?=\d)|\.(?=(?-i:[a-z]))){_LETTER}+)*
+    | \.{{2,}} | -{{2,}} | `` | '' | [:;]-?[()](?!\S)
+    | (?!\s)\X""",
+    regex.VERBOSE | regex.IGNORECASE | regex.V1,
+)
+_ENDS_IN_CLITIC = regex.compile(rf"(?<=\w){_CLITIC}$", regex.IGNORECASE)
+_IS_CLITIC = regex.compile(_CLITIC, regex.IGNORECASE)
+_IS_LINK = regex.compile(rf"{_LINK}|[@#]\w.*|\w+(?:\.\w{{2,}})+(?:/.*)?", regex.I | regex.V1)
+_NUMBER = regex.compile(r"\d+(?:[.,:]\d+)*")
+_UNSPACED_CHARACTER = regex.compile(rf"[{_UNSPACED}\u3000-\u303f\uff00-\uff65]")
+_DETACHED = regex.compile(rf"\w (?:[.,!?]+|{_CLITIC})(?!\S)")
+_ATTACHED = regex.compile(r"\w[.,!?](?!\S)")
+_NUMBER_TOKENS = ("_num_", "num_num")
+
+
+class Word(NamedTuple):
+    text: str  # in the corpus's form
+    start: int  # offsets in the raw text, in characters
+    end: int
+
+
+@dataclasses.dataclass(frozen=True)
+class TextForm:
+    """How a corpus is written. The defaults are those of raw text."""
+
+    lowercase: bool = False
+    tokenised: bool = False
+    # "don't" is one word (joined), "do n't" (clitic) or "don t" (dropped).
+    apostrophes: Literal["joined", "clitic", "dropped"] = "joined"
+    number_token: str = ""  # what stands for every number, if anything does
+    unspaced: bool = False  # mostly in a script with no spaces between words
+
+    def split(self, text: str) -> list[Word]:
+        """Words, marks and, in scripts without spaces, characters."""
+        return [
+            Word(form, match.start() + start, match.start() + end)
+            for match in _WORD.finditer(text)
+            for form, start, end in _parts(self, match.group())
+        ]
+
+    def words(self, text: str) -> list[str]:
+        return [part[0] for raw in _WORD.findall(text) for part in _parts(self, raw)]
+
+    def normalise(self, text: str) -> str:
+        return " ".join(self.words(text))
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _parts(form: TextForm, raw: str) -> tuple[Word, ...]:
+    spans = [(0, len(raw))]
+    if form.apostrophes == "clitic" and (clitic := _ENDS_IN_CLITIC.search(raw)):
+        spans = [(0, clitic.start()), clitic.span()]
+    elif form.apostrophes == "dropped":
+        spans = [part.span() for part in regex.finditer(r"[^'’]+", raw)]
+    return tuple(Word(_spell(form, raw[start:end]), start, end) for start, end in spans)
+
+
+def _spell(form: TextForm, raw: str) -> str:
+    if form.number_token and _NUMBER.fullmatch(raw):
+        return form.number_token
+    word = unicodedata.normalize("NFC", raw).replace("’", "'")
+    return word.lower() if form.lowercase else word
+
+
+def detect_form(lines: Sequence[str]) -> TextForm:
+    """The form that a sample of a corpus is written in."""
+    text = "\n".join(lines)
+    lowercase = sum(line != line.lower() for line in lines) <= 0.01 * len(lines)
+    tokenised = len(_DETACHED.findall(text)) > 4 * len(_ATTACHED.findall(text))
+    chunks = text.split()
+    apostrophes: Literal["joined", "clitic", "dropped"] = "joined"
+    if tokenised:
+        counts: dict[Literal["joined", "clitic", "dropped"], int] = {
+            "joined": len(regex.findall(r"\w\wn['’]t\b|\w['’]s\b", text)),
+            "clitic": sum(map(is_clitic, chunks)),
+            "dropped": len(regex.findall(r"n t\b|\bit s\b", text)),
+        }
+        apostrophes = max(counts, key=counts.__getitem__)
+    return TextForm(
+        lowercase=lowercase,
+        tokenised=tokenised,
+        apostrophes=apostrophes,
+        number_token=next((token for token in _NUMBER_TOKENS if token in chunks), ""),
+        unspaced=len(_UNSPACED_CHARACTER.findall(text)) > len(chunks),
+    )
+
+
+def is_clitic(word: str) -> bool:
+    return bool(_IS_CLITIC.fullmatch(word))
+
+
+def is_link(word: str) -> bool:
+    """A web or mail address, a handle or a hashtag."""
+    return bool(_IS_LINK.fullmatch(word))
+
+
+def is_unspaced(word: str) -> bool:
+    return bool(_UNSPACED_CHARACTER.match(word))
+
+
+def looks_tokenised(text: str) -> bool:
+    """Whether one sentence has spaces before its marks, as the benchmarks do."""
+    return len(_DETACHED.findall(text)) > len(_ATTACHED.findall(text))

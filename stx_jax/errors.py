@@ -1,0 +1,20 @@
+"""The errors that commands report in a line or two, with no traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UsageError(ValueError):
+    """A mistake that the user can mend. The message names the cause and the way out."""
+
+
+class TrainingError(RuntimeError):
+    """Training cannot go on. The checkpoints already written are intact."""
+
+
+def unknown(kind: str, name: object, allowed: Iterable[str]) -> UsageError:
+    """The error for a name that is not among `allowed`."""
+    names = list(allowed)
+    close = difflib.get_close_matches(str(name), names, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return UsageError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(names)}.")

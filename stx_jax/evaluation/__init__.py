@@ -1,0 +1,1 @@
+"""Judges, scores and reports. Judges only ever score."""

@@ -1,0 +1,1 @@
+"""The path from raw text to ranked rewrites that all methods share."""

@@ -1,0 +1,53 @@
+"""Atomic files, local or in a bucket, and the place of the shared caches."""
+
+import io
+import json
+import os
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from etils import epath
+
+
+def cache_directory(name: str) -> Path:
+    """A cache shared between runs. `STX_CACHE` moves them all."""
+    root = os.environ.get("STX_CACHE") or Path.home() / ".cache" / "stx_jax"
+    return Path(root).expanduser().absolute() / name
+
+
+def write_bytes(path: epath.PathLike, content: bytes | memoryview) -> None:
+    """Writes a whole file or, if interrupted, leaves what was there."""
+    path = epath.Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_bytes(bytes(content))
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: epath.PathLike, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_json(path: epath.PathLike, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_json(path: epath.PathLike) -> Any:
+    return json.loads(epath.Path(path).read_bytes())
+
+
+def write_arrays(path: epath.PathLike, arrays: Mapping[str, np.ndarray]) -> None:
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    write_bytes(path, buffer.getbuffer())
+
+
+def read_arrays(path: epath.PathLike) -> dict[str, np.ndarray]:
+    with np.load(io.BytesIO(epath.Path(path).read_bytes()), allow_pickle=False) as archive:
+        return dict(archive)
