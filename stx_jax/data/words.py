@@ -1,6 +1,5 @@
 """Splits raw text into words with their offsets, and brings them into a corpus's form."""
 
-import dataclasses
 import functools
 import unicodedata
 from collections.abc import Sequence
@@ -15,13 +14,14 @@ _CLITIC = r"(?:n['’]t|['’](?:s|m|d|re|ve|ll))"
 _WORD = regex.compile(
     rf"""{_LINK}
     | (?<!\S){_CLITIC}(?!\w)
-    | (?:\p{{L}}\.){{2,}}(?!\w) | (?:mrs?|ms|dr|st|vs)\.(?=\s+\S)
+    | (?:\p{{L}}\.){{2,}}(?!\w) | (?:mrs?|ms|dr|st|vs)\.$
     | [@\#]?{_LETTER}+(?:(?:[\-'’/&]|(?<=\d)[.,:](?=\d)|\.(?=(?-i:[a-z]))){_LETTER}+)*
     | \.{{2,}} | -{{2,}} | `` | '' | [:;]-?[()](?!\S)
-    | (?!\s)\X""",
+    | \X""",
     regex.VERBOSE | regex.IGNORECASE | regex.V1,
 )
 _ENDS_IN_CLITIC = regex.compile(rf"(?<=\w){_CLITIC}$", regex.IGNORECASE)
+_NO_APOSTROPHE = regex.compile(r"[^'’]+")
 _IS_CLITIC = regex.compile(_CLITIC, regex.IGNORECASE)
 _IS_LINK = regex.compile(rf"{_LINK}|[@#]\w.*|\w+(?:\.\w{{2,}})+(?:/.*)?", regex.I | regex.V1)
 _NUMBER = regex.compile(r"\d+(?:[.,:]\d+)*")
@@ -37,8 +37,7 @@ class Word(NamedTuple):
     end: int
 
 
-@dataclasses.dataclass(frozen=True)
-class TextForm:
+class TextForm(NamedTuple):
     """How a corpus is written. The defaults are those of raw text."""
 
     lowercase: bool = False
@@ -50,27 +49,35 @@ class TextForm:
 
     def split(self, text: str) -> list[Word]:
         """Words, marks and, in scripts without spaces, characters."""
-        return [
-            Word(form, match.start() + start, match.start() + end)
-            for match in _WORD.finditer(text)
-            for form, start, end in _parts(self, match.group())
-        ]
+        words, position = [], 0
+        for chunk in text.split():
+            position = text.index(chunk, position)
+            words += [
+                Word(word, position + start, position + end)
+                for word, start, end in _split_chunk(self, chunk)
+            ]
+            position += len(chunk)
+        return words
 
     def words(self, text: str) -> list[str]:
-        return [part[0] for raw in _WORD.findall(text) for part in _parts(self, raw)]
+        return [word.text for chunk in text.split() for word in _split_chunk(self, chunk)]
 
     def normalise(self, text: str) -> str:
         return " ".join(self.words(text))
 
 
-@functools.lru_cache(maxsize=1 << 16)
-def _parts(form: TextForm, raw: str) -> tuple[Word, ...]:
-    spans = [(0, len(raw))]
-    if form.apostrophes == "clitic" and (clitic := _ENDS_IN_CLITIC.search(raw)):
-        spans = [(0, clitic.start()), clitic.span()]
-    elif form.apostrophes == "dropped":
-        spans = [part.span() for part in regex.finditer(r"[^'’]+", raw)]
-    return tuple(Word(_spell(form, raw[start:end]), start, end) for start, end in spans)
+@functools.lru_cache(maxsize=1 << 17)
+def _split_chunk(form: TextForm, chunk: str) -> tuple[Word, ...]:
+    spans: list[tuple[int, int]] = []
+    for match in _WORD.finditer(chunk):
+        start, end = match.span()
+        if form.apostrophes == "clitic" and (clitic := _ENDS_IN_CLITIC.search(match.group())):
+            spans += [(start, start + clitic.start()), (start + clitic.start(), end)]
+        elif form.apostrophes == "dropped":
+            spans += [part.span() for part in _NO_APOSTROPHE.finditer(chunk, start, end)]
+        else:
+            spans.append((start, end))
+    return tuple(Word(_spell(form, chunk[start:end]), start, end) for start, end in spans)
 
 
 def _spell(form: TextForm, raw: str) -> str:
