@@ -1,0 +1,140 @@
+"""Turns files and pipes into lines of text."""
+
+import codecs
+import itertools
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from typing import BinaryIO
+
+import webencodings
+from etils import epath
+
+from stx_jax.errors import UsageError
+
+_CHUNK_BYTES = 1 << 16
+_SAVE_AS_TEXT = "Save it as CSV UTF-8 or as plain text (File > Save As) and pass that file."
+_NOT_TEXT = {
+    **dict.fromkeys(
+        (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"),
+        "a spreadsheet. Save it as CSV UTF-8 (File > Save As) and pass that file.",
+    ),
+    **dict.fromkeys(
+        (".docx", ".doc", ".odt", ".rtf", ".pages", ".pdf"),
+        "a document. Save it as plain text (UTF-8) and pass that file.",
+    ),
+    **dict.fromkeys((".zip", ".gz", ".bz2", ".xz", ".zst", ".7z"), "compressed. Unpack it first."),
+    **dict.fromkeys((".parquet", ".arrow", ".feather"), "a binary table. Export it as CSV first."),
+}
+_BINARY_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1", b"\x1f\x8b\x08", b"%PDF-1.")
+
+# Valid bytes never decode to a lone surrogate. Marking the bad ones with it, where "strict"
+# would lose the whole chunk, tells their line and lets the lines before it through.
+_INVALID = "\udfff"
+codecs.register_error("stx_mark", lambda error: (_INVALID, error.end))  # type: ignore[attr-defined]
+
+
+def iter_lines(
+    source: epath.PathLike | BinaryIO, encoding: str = "utf-8", name: str | None = None
+) -> Iterator[str]:
+    """Streams the lines of a file or pipe, blank ones too, without their line ends.
+
+    Only a line feed ends a line. A byte-order mark overrides `encoding`. Messages call the
+    source `name`.
+    """
+    codec = _codec(encoding)
+    if isinstance(source, str | PathLike):
+        return _lines(_file_chunks(_text_file(source)), codec, name or str(source))
+    return _lines(_stream_chunks(source), codec, name or "the input")
+
+
+def read_lines(path: epath.PathLike, encoding: str = "utf-8") -> list[str]:
+    return list(iter_lines(path, encoding))
+
+
+def _codec(label: str) -> webencodings.Encoding:
+    """Takes the web's names for encodings and Python's."""
+    try:
+        "a".encode(label if webencodings.lookup(label) is None else "ascii")  # refuses base64
+        return webencodings.lookup(label) or webencodings.Encoding(label, codecs.lookup(label))
+    except (LookupError, ValueError):
+        raise UsageError(
+            f"Unknown encoding {label!r}. Give --encoding a name such as utf-8, windows-1252, "
+            "utf-16le, gbk or shift_jis."
+        ) from None
+
+
+def _text_file(source: epath.PathLike) -> epath.Path:
+    path = epath.Path(source).expanduser()
+    try:
+        if not path.exists():
+            raise UsageError(f"There is no file {source}. Check the path.")
+        if path.is_dir():
+            raise UsageError(f"{source} is a folder. Name a text file in it.")
+    except OSError as error:
+        raise _unreadable(path, error) from None
+    if what := _NOT_TEXT.get(path.suffix.lower()):
+        raise UsageError(f"{source} is {what}")
+    return path
+
+
+def _unreadable(path: epath.Path, error: OSError) -> UsageError:
+    return UsageError(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.")
+
+
+def _file_chunks(path: epath.Path) -> Iterator[bytes]:
+    try:
+        with path.open("rb") as stream:
+            yield from _stream_chunks(stream)  # type: ignore[arg-type]
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def _stream_chunks(stream: BinaryIO) -> Iterator[bytes]:
+    read = getattr(stream, "read1", stream.read)  # read1 does not wait for a full chunk
+    while chunk := read(_CHUNK_BYTES):
+        yield chunk
+
+
+def _decode(chunks: Iterator[bytes], codec: webencodings.Encoding, name: str) -> Iterator[str]:
+    first = next(chunks, b"")
+    if not first:
+        return
+    if first.startswith(_BINARY_SIGNATURES):
+        raise UsageError(f"{name} is a spreadsheet, document or archive. {_SAVE_AS_TEXT}")
+    # The decoder waits for three bytes in case of a byte-order mark, which would hold back a
+    # very short first line on a pipe.
+    padding = "   " if len(first) < 3 and b"\n" in first else ""
+    if padding:
+        first = codec.codec_info.encode(padding)[0] + first
+    texts, _ = webencodings.iter_decode(itertools.chain([first], chunks), codec, "stx_mark")
+    text = next(texts, "").removeprefix(padding)
+    if text.count("\0") > max(2, len(text) // 8):
+        raise UsageError(
+            f"{name} is full of zero bytes, so it is not {codec.name} text. "
+            "If it is UTF-16, pass --encoding utf-16le; otherwise save it as UTF-8."
+        )
+    yield text
+    yield from texts
+
+
+def _lines(chunks: Iterator[bytes], codec: webencodings.Encoding, name: str) -> Iterator[str]:
+    for number, line in enumerate(_split(_decode(chunks, codec, name)), 1):
+        if _INVALID in line:
+            raise UsageError(
+                f"{name}, line {number}: bytes that are not valid {codec.name}. "
+                "Save it as UTF-8, or name its encoding, as in --encoding windows-1252."
+            )
+        yield line.rstrip("\r")
+
+
+def _split(texts: Iterable[str]) -> Iterator[str]:
+    unfinished: list[str] = []
+    for text in texts:
+        *lines, rest = text.split("\n")
+        if lines:
+            lines[0] = "".join([*unfinished, lines[0]])
+            unfinished.clear()
+            yield from lines
+        unfinished.append(rest)
+    if last := "".join(unfinished):
+        yield last

@@ -1,0 +1,25 @@
+"""Finds the sentences of a paragraph."""
+
+import regex
+import sentencex
+
+_SURROGATE = regex.compile(r"[\ud800-\udfff]")
+_WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """The start and end of each sentence, in characters. Only white space lies outside them."""
+    # sentencex takes only valid Unicode. Its English rules know the stops of other scripts too.
+    boundaries = sentencex.get_sentence_boundaries("en", _SURROGATE.sub("\ufffd", text))
+    spans: list[tuple[int, int]] = []
+    start = 0
+    for end in [*(boundary["end_index"] for boundary in boundaries[:-1]), len(text)]:
+        piece = text[start:end]
+        if piece.strip():
+            last = start + len(piece.rstrip())
+            if spans and not _WORD_CHARACTER.search(piece):  # a smiley ends the sentence before it
+                spans[-1] = (spans[-1][0], last)
+            else:
+                spans.append((end - len(piece.lstrip()), last))
+        start = max(start, end)
+    return spans
