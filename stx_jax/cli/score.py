@@ -1,0 +1,95 @@
+"""Score any system's output files beside the copy and human rows."""
+
+import argparse
+import json
+import sys
+
+
+def add_system_arguments(parser: argparse.ArgumentParser) -> None:
+    """The options that name a corpus and output files; `stx study` shares them."""
+    parser.add_argument("--data", required=True, metavar="DIR", help="the corpus's folder")
+    parser.add_argument(
+        "--system",
+        required=True,
+        action="extend",
+        nargs="+",
+        metavar="NAME=PATTERN",
+        help="output files: {style} is the source style and {target} the target; "
+        "several rewrites of a line are tab-separated",
+    )
+    parser.add_argument("--from", dest="source", metavar="STYLE", help="only this source style")
+    parser.add_argument("--to", dest="target", metavar="STYLE", help="only this target style")
+    parser.add_argument(
+        "--split", choices=("test", "dev"), default="test", help="the lines that were rewritten"
+    )
+    parser.add_argument("--encoding", default="utf-8", help="of the files (default: utf-8)")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "A NAME given several times is one system run with several seeds."
+    add_system_arguments(parser)
+    parser.add_argument(
+        "--compare",
+        action="append",
+        nargs=2,
+        default=[],
+        metavar=("A", "B"),
+        help="a paired test between two systems",
+    )
+    parser.add_argument("--directions", action="store_true", help="add a row for each direction")
+    parser.add_argument(
+        "--outside", action="store_true", help="add the pretrained judges (the judges extra)"
+    )
+    for judge in ("classifier", "language-model"):
+        parser.add_argument(
+            f"--outside-{judge}",
+            metavar="MODEL",
+            help="a Hugging Face name or folder in place of the default; implies --outside",
+        )
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument(
+        "--format", choices=("text", "json", "csv", "latex", "markdown"), default="text"
+    )
+    formats.add_argument(
+        "--json", dest="format", action="store_const", const="json", help="same as --format json"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from rich.console import Console
+
+    from stx_jax.evaluation import outside, systems, tables
+    from stx_jax.evaluation.tables import cells, terminal
+
+    judges = None
+    if args.outside or args.outside_classifier or args.outside_language_model:
+        judges = outside.OutsideJudges(
+            args.outside_classifier or outside.CLASSIFIER,
+            args.outside_language_model or outside.LANGUAGE_MODEL,
+        )
+    table = systems.score(
+        args.data,
+        systems.parse_systems(args.system),
+        source=args.source,
+        target=args.target,
+        split=args.split,
+        compare=[tuple(pair) for pair in args.compare],
+        outside=judges,
+        encoding=args.encoding,
+    )
+    if args.format == "text":
+        tables.print_table(table, args.directions)
+        return
+    if args.format == "json":
+        print(json.dumps(table, indent=2, ensure_ascii=False))
+    elif args.format == "csv":
+        print(tables.to_csv(table, args.directions), end="")
+        # A second table would spoil the file.
+        for title, lines in cells.comparisons(table):
+            headings = [title, *cells.COMPARISON_HEADINGS[1:]]
+            terminal.print_grid(headings, lines, Console(stderr=True))
+    else:
+        render = tables.to_latex if args.format == "latex" else tables.to_markdown
+        print(render(table, args.directions), end="")
+    for warning in cells.warnings(table):
+        print(f"Warning: {warning}", file=sys.stderr)

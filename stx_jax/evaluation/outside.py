@@ -1,0 +1,104 @@
+"""Pretrained judges that never saw the corpus. They need the `judges` extra."""
+
+import functools
+import hashlib
+import importlib.util
+import json
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jaxtyping import Float
+
+from stx_jax import storage
+from stx_jax.data.words import TextForm
+from stx_jax.errors import UsageError
+from stx_jax.evaluation.judges.panel import PROTOCOL
+
+CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+LANGUAGE_MODEL = "distilbert/distilgpt2"
+
+
+class OutsideJudges:
+    """Each is a Hugging Face name or a folder. Results are cached by a hash of the texts."""
+
+    def __init__(self, classifier: str = CLASSIFIER, language_model: str = LANGUAGE_MODEL) -> None:
+        if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
+            raise UsageError(
+                "The outside judges need torch and transformers. "
+                'In a clone of stx_jax, run: pip install ".[judges]"'
+            )
+        self.classifier, self.language_model = classifier, language_model
+
+    def label_mismatch(self, styles: Sequence[str]) -> str | None:
+        """Why the classifier cannot judge these styles, or None if it can."""
+        if {style.casefold() for style in styles} <= {label.casefold() for label in self._labels}:
+            return None
+        return (
+            f"Outside accuracy is left out: {self.classifier} knows {', '.join(self._labels)}, "
+            f"not {', '.join(styles)}. Name a classifier whose labels are the styles."
+        )
+
+    def styles_of(
+        self, texts: Sequence[str], styles: Sequence[str], form: TextForm
+    ) -> list[str | None]:
+        """The style of each text, or None where the label is not one of `styles`."""
+        texts = [form.normalise(text) if form.tokenised else text for text in texts]
+        indices = _cached("classes", self.classifier, texts, lambda: self._classes.classify(texts))
+        by_label = {style.casefold(): style for style in styles}
+        return [by_label.get(self._labels[index].casefold()) for index in indices]
+
+    def surprisal(self, texts: Sequence[str], form: TextForm) -> Float[np.ndarray, "lines 2"]:
+        """Each text's negative log-probability and its number of tokens."""
+        prose = [as_prose(text, form) for text in texts]
+        return np.array(
+            _cached("surprisal", self.language_model, prose, lambda: self._prose.surprisal(prose))
+        )
+
+    @functools.cached_property
+    def _labels(self) -> list[str]:
+        return _cached("labels", self.classifier, [], lambda: self._classes.labels)
+
+    @functools.cached_property
+    def _classes(self) -> Any:
+        from stx_jax.evaluation.judges.pretrained import PretrainedClassifier
+
+        return PretrainedClassifier(self.classifier)
+
+    @functools.cached_property
+    def _prose(self) -> Any:
+        from stx_jax.evaluation.judges.pretrained import PretrainedLanguageModel
+
+        return PretrainedLanguageModel(self.language_model)
+
+
+def as_prose(text: str, form: TextForm) -> str:
+    """Undoes a benchmark's tokenising, which a model of ordinary text would take for errors."""
+    if form.tokenised:
+        text = form.normalise(text)
+        if form.number_token:
+            text = text.replace(form.number_token, "2")
+        if form.apostrophes == "dropped":
+            text = re.sub(r"(?<=\w) (t|s|m|d|re|ve|ll)\b", r"'\1", text)
+        text = re.sub(r" (?=[.,!?;:%)]|n't\b|'(?:s|m|d|re|ve|ll)\b)|(?<=[($]) ", "", text)
+    text = text.strip()
+    if form.lowercase:
+        text = re.sub(r"\bi\b", "I", text)
+        text = text[:1].upper() + text[1:]
+    return text
+
+
+def _cached(kind: str, model: str, texts: Sequence[str], compute: Callable[[], Any]) -> Any:
+    # A model in a folder may be trained again under the same name.
+    files = sorted(Path(model).iterdir()) if Path(model).is_dir() else []
+    stamps = [(str(file.absolute()), file.stat().st_mtime_ns) for file in files]
+    key = hashlib.sha256(json.dumps([PROTOCOL, model, stamps, texts]).encode()).hexdigest()
+    path = storage.cache_directory("outside") / f"{kind}-{key[:24]}.json"
+    try:
+        return storage.read_json(path)
+    except (OSError, ValueError):
+        result = compute()
+    storage.write_json(path, result)
+    return result

@@ -1,0 +1,101 @@
+"""Writes a report's page and pictures."""
+
+import collections
+import dataclasses
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from etils import epath
+
+from stx_jax import storage
+from stx_jax.evaluation.pages import render
+from stx_jax.evaluation.report import canvas, curves, pca
+from stx_jax.evaluation.report.contents import Report, Rewrite
+from stx_jax.evaluation.tables import cells
+
+_WORST_FIRST = ("missed_style", "unchanged", "too_long", "empty", "already_in_style", "ok")
+
+
+def write_report(path: epath.PathLike, report: Report) -> None:
+    """One HTML file that needs nothing else."""
+    report = _tidied(report)
+    statuses = collections.Counter(rewrite.status for rewrite in report.rewrites)
+    page = render(
+        "report.html",
+        report=report,
+        cells=cells,
+        plots=_plots(report),
+        latent_styles=[
+            (style, canvas.colour(index))
+            for index, style in enumerate(pca.styles_of(report.latents))
+        ],
+        ranges=_ranges(report.table) if report.table else {},
+        statuses=statuses,
+        pieces=pieces,
+    )
+    storage.write_text(path, page)
+
+
+def write_pictures(directory: epath.PathLike, report: Report) -> list[epath.Path]:
+    """Writes strength.png and pca.png, where the report has them, and returns their paths."""
+    report, pictures = _tidied(report), {}
+    with canvas.plot_style():
+        if report.strengths:
+            pictures["strength.png"] = canvas.as_png(curves.strength_curve(report))
+        if report.latents:
+            pictures["pca.png"] = canvas.as_png(pca.sheet(report.latents))
+    for name, picture in pictures.items():
+        storage.write_bytes(epath.Path(directory) / name, picture)
+    return [epath.Path(directory) / name for name in pictures]
+
+
+def pieces(rewrite: Rewrite) -> Iterator[tuple[str, str, str]]:
+    """The source as runs of kept text, each with the text removed after it and its replacement."""
+    position = 0
+    for start, end, replacement in sorted(rewrite.edits, key=lambda edit: edit[:2]):
+        yield rewrite.source[position:start], rewrite.source[start:end], replacement
+        position = end
+    yield rewrite.source[position:], "", ""
+
+
+def _tidied(report: Report) -> Report:
+    def badness(rewrite: Rewrite) -> tuple[int, float]:
+        rank = _WORST_FIRST.index(rewrite.status) if rewrite.status in _WORST_FIRST else -1
+        return rank, rewrite.style_score or 0.0
+
+    systems = report.table["systems"] if report.table else {}
+    first = next((name for name in systems if name not in ("copy", "human")), None)
+    return dataclasses.replace(
+        report,
+        system=report.system if report.system in systems else first,
+        curves=[
+            dataclasses.replace(curve, points=sorted(curve.points, key=lambda point: point.step))
+            for curve in report.curves
+            if curve.points
+        ],
+        latents=sorted((g for g in report.latents if len(g.vectors)), key=lambda g: g.strength),
+        rewrites=sorted(report.rewrites, key=badness),
+    )
+
+
+def _plots(report: Report) -> dict[str, Any]:
+    plots: dict[str, Any] = {}
+    with canvas.plot_style():
+        if report.curves:
+            plots["trade_off"] = canvas.as_svg(curves.trade_off(report))
+            plots["over_steps"] = canvas.as_svg(curves.over_steps(report))
+        if report.strengths:
+            plots["strength"] = canvas.as_svg(curves.strength_curve(report))
+        if report.latents:
+            plots["pca"] = [canvas.as_svg(panel) for panel in pca.panels(report.latents)]
+    return plots
+
+
+def _ranges(table: Mapping[str, Any]) -> dict[str, tuple[float, float]]:
+    """Each column's lowest value and its span, which scale the bars under the numbers."""
+    ranges = {}
+    for score in cells.columns(table):
+        column = [row.cell(score) for row in cells.rows(table)]
+        ends = [end for cell in column for end in cell.interval or ()] or [0.0]
+        ranges[score] = (min(ends), max(ends) - min(ends) or 1.0)
+    return ranges

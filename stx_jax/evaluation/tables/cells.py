@@ -1,0 +1,106 @@
+"""What every rendering of a table shares: its columns, its cells and the notes beneath it."""
+
+import unicodedata
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+TITLES = {
+    "accuracy": "Accuracy",
+    "bleu": "BLEU",
+    "self_bleu": "Self-BLEU",
+    "perplexity": "Perplexity",
+    "content": "Content",
+    "joint": "Joint",
+    "outside_accuracy": "Outside accuracy",
+    "outside_perplexity": "Outside perplexity",
+    "diversity_2": "Diversity-2",
+    "diversity_3": "Diversity-3",
+    "diversity_4": "Diversity-4",
+    "share_on_style": "Share on style",
+    "self_bleu_all": "Self-BLEU of all",
+}
+MISSING = "–"
+
+
+class Cell(NamedTuple):
+    value: float | None
+    interval: list[float] | None
+    deviation: float | None  # between seeds
+
+    @property
+    def text(self) -> str:
+        if self.value is None:
+            return MISSING
+        return f"{self.value:.1f}" + ("" if self.deviation is None else f" ± {self.deviation:.1f}")
+
+    @property
+    def interval_text(self) -> str:
+        return "" if self.interval is None else "{:.1f}–{:.1f}".format(*self.interval)
+
+
+class Row(NamedTuple):
+    system: str
+    direction: str  # empty in the row of all directions together
+    scores: Mapping[str, Any]
+
+    def cell(self, score: str) -> Cell:
+        return Cell(
+            self.scores.get(score),
+            self.scores.get("intervals", {}).get(score),
+            self.scores.get("deviations", {}).get(score),
+        )
+
+
+def columns(table: Mapping[str, Any]) -> list[str]:
+    """The scores that at least one system has."""
+    systems = table["systems"].values()
+    return [score for score in TITLES if any(row.get(score) is not None for row in systems)]
+
+
+def rows(table: Mapping[str, Any], directions: bool = False) -> Iterator[Row]:
+    for name, scores in table["systems"].items():
+        yield Row(printable(name), "", scores)
+        for part in scores.get("directions", {}).values() if directions else ():
+            yield Row(printable(name), printable(f"{part['source']} → {part['target']}"), part)
+
+
+def notes(table: Mapping[str, Any], intervals: bool = True) -> list[str]:
+    """How to read the table, and how far to trust it."""
+    lines = ["Ranges are 95% bootstrap intervals over the sentences."] if intervals else []
+    if runs := [
+        f"{row.system}: {row.scores['runs']}" for row in rows(table) if "runs" in row.scores
+    ]:
+        lines.append(f"± is the standard deviation between runs ({', '.join(runs)}).")
+    if judge := table.get("judge"):
+        lines.append(f"The style judge is right on {judge['dev_accuracy']:.1f}% of dev sentences.")
+    return lines
+
+
+def warnings(table: Mapping[str, Any]) -> list[str]:
+    return [printable(warning) for warning in table.get("warnings", ())]
+
+
+def comparisons(table: Mapping[str, Any]) -> Iterator[tuple[str, list[list[str]]]]:
+    """Each paired test's title, and its rows of score, difference, interval and p-value."""
+    for test in table.get("comparisons", ()):
+        yield (
+            printable(f"{test['first']} less {test['second']}"),
+            [
+                [
+                    title,
+                    f"{result['difference']:+.1f}",
+                    "{:+.1f} to {:+.1f}".format(*result["interval"]),
+                    f"{result['p_value']:.3f}",
+                ]
+                for score, title in TITLES.items()
+                if (result := test["scores"].get(score))
+            ],
+        )
+
+
+COMPARISON_HEADINGS = ("Score", "Difference", "95% interval", "p")
+
+
+def printable(text: str) -> str:
+    """Without control characters, which could end a row or command a terminal."""
+    return "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in text)
