@@ -16,26 +16,35 @@ _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{N}]+")
 
 
 def read_outputs(
-    path: epath.PathLike, sources: Sequence[str], encoding: str = "utf-8"
+    path: epath.PathLike,
+    sources: Sequence[str],
+    encoding: str = "utf-8",
+    *,
+    allow_missing: bool = False,
 ) -> list[str]:
     """One rewrite for each of `sources`.
 
     The file has plain lines in the sources' order, or lines of source, tab and rewrite (and
-    perhaps a tab and a label) in any order.
+    perhaps a tab and a label) in any order. With `allow_missing`, a source that the second
+    form leaves out gets an empty rewrite.
     """
     lines = read_lines(path, encoding)
     while len(lines) > len(sources) and not lines[-1].strip():
         lines.pop()
-    if len(lines) != len(sources):
-        raise UsageError(
-            f"{path} has {len(lines)} lines for {len(sources)} test sentences. "
-            "Give one line for each, in order, with a blank line where there is no rewrite."
-        )
     rows = [line.split("\t") for line in lines]
     keys = {sentence_key(source) for source in sources}
     paired = sum(len(row) > 1 and sentence_key(row[0]) in keys for row in rows)
     labelled = all(len(row) == 3 and row[2].strip() in ("0", "1") for row in rows)
-    return _join(path, rows, sources) if labelled or 2 * paired > len(rows) else lines
+    has_sources = bool(rows) and (labelled or 2 * paired > len(rows))
+    if has_sources and allow_missing:
+        absent = keys - {sentence_key(row[0]) for row in rows}
+        rows += [[source] for source in sources if sentence_key(source) in absent]
+    if len(rows) != len(sources):
+        raise UsageError(
+            f"{path} has {len(lines)} lines for {len(sources)} test sentences. "
+            "Give one line for each, in order, with a blank line where there is no rewrite."
+        )
+    return _join(path, rows, sources) if has_sources else lines
 
 
 def _join(path: epath.PathLike, rows: list[list[str]], sources: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ import dataclasses
 import itertools
 import random
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import regex
 
@@ -127,21 +127,17 @@ def check_trainable(corpus: Corpus) -> None:
         if (count := _distinct(corpus.train.get(style, ()), MIN_TRAIN_LINES)) < MIN_TRAIN_LINES:
             raise UsageError(
                 f"Too little text: {style!r} has {count} different training sentences. Each style "
-                f"needs at least {MIN_TRAIN_LINES}, and a few thousand for good rewrites."
+                f"needs at least {MIN_TRAIN_LINES}, and a few thousand for good rewrites.\n"
+                "Add text, or leave the style out (in a table, choose styles with --label)."
             )
-    keys = {style: {hash(line) for line in _all_lines(corpus, style)} for style in corpus.styles}
+    # Case and punctuation count here: they may be the very style.
+    keys = {style: set(map(str.strip, corpus.train[style])) for style in corpus.styles}
     for first, second in itertools.combinations(corpus.styles, 2):
         if len(keys[first] & keys[second]) >= 0.98 * max(len(keys[first]), len(keys[second])):
             raise UsageError(
                 f"The styles {first!r} and {second!r} have the same text, so there is no "
                 "difference to learn. Give each style its own sentences."
             )
-
-
-def _all_lines(corpus: Corpus, style: str) -> Iterator[str]:
-    # Case and punctuation count here: they may be the very style.
-    for split in (corpus.train, corpus.dev, corpus.test):
-        yield from map(str.strip, split.get(style, ()))
 
 
 def _distinct(lines: Sequence[str], enough: int) -> int:

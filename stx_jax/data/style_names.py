@@ -14,7 +14,7 @@ _UNSAFE = regex.compile(r'[./\\:*?"<>|{}\p{Cc}\p{Cs}\p{Zl}\p{Zp}]')
 
 def fold(name: str) -> str:
     """The spelling under which headers and labels are compared: no case, no stray spaces."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def safe_name(label: str) -> str:
