@@ -1,0 +1,122 @@
+"""A trained model, as a program uses it: strings in, strings out."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from etils import epath
+
+from stx_jax.errors import UsageError
+from stx_jax.methods import METHODS
+from stx_jax.methods.settings import for_inference, freeze
+from stx_jax.rewriting.options import Options
+from stx_jax.rewriting.results import Result
+from stx_jax.rewriting.rewriter import MAX_CHARACTERS, Rewriter
+from stx_jax.run.model import export_model, load_model
+
+Texts = str | Iterable[Any] | None
+_CHUNK = 512  # inputs held in their working form at a time
+
+
+class Classification(NamedTuple):
+    style: str | None  # None for an empty input
+    probability: float
+    probabilities: dict[str, float]
+
+
+class Model:
+    """Nothing in it changes after loading, so threads may share one."""
+
+    def __init__(self, path: epath.PathLike, config: Mapping[str, Any] | None = None) -> None:
+        prepared, trained = load_model(path)
+        self._path = path
+        self._settings = for_inference(freeze(prepared.config), config or {})
+        self._method = METHODS[self._settings.method](self._settings, prepared.vocabulary)
+        self._rewriter = Rewriter(self._method, self._settings.rewrite, prepared, trained)
+
+    @property
+    def styles(self) -> list[str]:
+        return list(self._rewriter.styles)
+
+    @property
+    def method(self) -> str:
+        return self._settings.method
+
+    def transfer(
+        self,
+        texts: Texts,
+        to: str,
+        *,
+        source: str | None = None,
+        strength: float | None = None,
+        n: int = 1,
+        seed: int = 0,
+        keep: str | Sequence[str] = (),
+        like: str | None = None,
+        weight: float | None = None,
+    ) -> list[Result]:
+        """One result for each text, with up to `n` rewrites into the style `to`.
+
+        Without `source`, each sentence's style is guessed. Without `strength`, each gets the least
+        that reaches the style. `keep` protects words and phrases. `like` is an example of the
+        wanted style (onetomany), and `weight` is Kim and Sohn's raw w (adaptive).
+        """
+        kept = (keep,) if isinstance(keep, str) else tuple(keep)
+        options = Options(to, source, strength, n, seed, kept, like, weight)
+        options.check(self.method, self.styles)
+        lines = _as_strings(texts)
+        return [
+            result
+            for start in range(0, len(lines), _CHUNK)
+            for result in self._rewriter.rewrite(lines[start : start + _CHUNK], options)
+        ]
+
+    def classify(self, texts: Texts) -> list[Classification]:
+        """Each text's likeliest style, by the run's own classifier."""
+        lines = [line[:MAX_CHARACTERS] for line in _as_strings(texts)]
+        return [
+            Classification(
+                self.styles[row.argmax()],
+                float(row.max()),
+                dict(zip(self.styles, row.tolist(), strict=True)),
+            )
+            if line.strip()
+            else Classification(None, 0.0, {})
+            for line, row in zip(lines, self._rewriter.probabilities(lines), strict=True)
+        ]
+
+    def warmup(self) -> None:
+        """Compiles every shape that `transfer` uses, so that no request waits for that."""
+        vocabulary = self._rewriter.vocabulary
+        usable = ~vocabulary.fixed & (vocabulary.token_counts == 1)
+        usable &= [word.isalpha() for word in vocabulary.words]
+        word = vocabulary.words[(vocabulary.evidence[0] - 100 * ~usable).argmax()]
+        texts = [" ".join([word] * length) for length in (3, 16, 24, 36, 48, 64, 100)]
+        like = word if "like" in self._method.options else None
+        for n in (1, 2):
+            self.transfer(texts, self.styles[1], source=self.styles[0], n=n, like=like)
+
+    def export(self, destination: epath.PathLike) -> None:
+        """Writes a small folder that `load` opens anywhere, with no corpus or checkpoints."""
+        export_model(self._path, destination)
+
+
+def load(path: epath.PathLike, config: Mapping[str, Any] | None = None) -> Model:
+    """Opens a run directory or an exported folder. `config` sets `decode.*` and `rewrite.*`."""
+    return Model(path, config)
+
+
+def _as_strings(texts: Texts) -> list[str]:
+    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+        texts = [texts]
+    return [_as_string(text, index) for index, text in enumerate(texts)]
+
+
+def _as_string(text: object, index: int) -> str:
+    if isinstance(text, str):
+        return str(text)
+    if text is None or type(text).__name__ == "NAType":  # pandas's missing value
+        return ""
+    if hasattr(text, "__float__") and math.isnan(text):
+        return ""
+    raise UsageError(f"Input {index} is {type(text).__name__}, not text. Give strings.")

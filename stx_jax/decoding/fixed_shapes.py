@@ -1,0 +1,55 @@
+"""Runs a compiled function over rows of any number and length, with a fixed set of shapes.
+
+A row's shape depends on that row alone, so its result never depends on its neighbours.
+"""
+
+import collections
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from stx_jax import mesh
+
+LENGTHS = (24, 56, 192)
+MAX_TOKENS = 180  # leaves room for special tokens and for a rewrite that grows
+Row = Mapping[str, Any]  # lists are padded with zeros; numbers and arrays are stacked as they are
+
+
+def map_rows(
+    function: Callable[[dict[str, Any]], Any],
+    rows: Sequence[Row],
+    batch_size: int,
+    lengths: Sequence[int] = LENGTHS,
+    room: int = 0,
+) -> list[Any]:
+    """Each row's slice of the result. Longer rows go in smaller batches, over all local devices."""
+    sharding = mesh.split_on(mesh.local_mesh(), 0)
+    devices = len(sharding.device_set)
+    by_length = collections.defaultdict(list)
+    for index, row in enumerate(rows):
+        needed = room + max(len(value) for value in row.values() if isinstance(value, list))
+        by_length[next(length for length in lengths if length >= needed)].append(index)
+
+    pending = []
+    for length, indices in by_length.items():
+        size = devices * max(1, batch_size * lengths[0] // length // devices)
+        for start in range(0, len(indices), size):
+            chosen = indices[start : start + size]
+            filled = [rows[index] for index in chosen + chosen[:1] * (size - len(chosen))]
+            batch = {name: _stack([row[name] for row in filled], length) for name in filled[0]}
+            pending.append((chosen, function(jax.device_put(batch, sharding))))
+
+    results: list[Any] = [None] * len(rows)
+    for chosen, output in pending:
+        leaves, structure = jax.tree.flatten(jax.device_get(output))
+        for place, index in enumerate(chosen):
+            results[index] = structure.unflatten([leaf[place] for leaf in leaves])
+    return results
+
+
+def _stack(values: list[Any], length: int) -> np.ndarray:
+    if not isinstance(values[0], list):
+        return np.array(values)
+    return np.array([value + [0] * (length - len(value)) for value in values], np.int32)

@@ -1,0 +1,108 @@
+"""Beam search, greedy decoding and sampling. They see only a step function and its cache."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from stx_jax.contracts import END, PAD, SPECIAL_COUNT, START
+
+_IMPOSSIBLE = -1e9
+Cache = Any  # arrays whose first two axes are (rows, beams)
+Step = Callable[
+    [Cache, Int[Array, "rows beams"], Int[Array, ""]],
+    tuple[Float[Array, "rows beams vocab"], Cache],
+]  # (cache, last tokens, position) to (log-probabilities, cache)
+
+
+class Hypotheses(NamedTuple):
+    tokens: Int[Array, "rows beams length"]  # each ends in END, then PAD
+    scores: Float[Array, "rows beams"]  # summed log-probabilities; see `is_real`
+
+
+def is_real(score: float) -> bool:
+    """False for the filler of a beam that is wider than the number of possible sentences."""
+    return score > _IMPOSSIBLE / 2
+
+
+def beam_search(
+    step: Step, cache: Cache, limits: Int[Array, " rows"], length: int, beams: int
+) -> Hypotheses:
+    """The likeliest sentences, best first, of at most `limits` tokens with their END.
+
+    One beam is greedy decoding. `cache` has no beam axis yet.
+    """
+
+    def choose(totals: Array, _: Array) -> tuple[Array, Array, Array | None]:
+        if beams == 1:
+            return totals.max(axis=-1), totals.argmax(axis=-1), None
+        scores, best = jax.lax.top_k(totals.reshape(len(totals), -1), beams)
+        parents, tokens = jnp.divmod(best, totals.shape[-1])
+        return scores, tokens, parents
+
+    only_first = jnp.where(jnp.arange(beams) == 0, 0.0, _IMPOSSIBLE)
+    return _decode(step, cache, limits, length, only_first, choose)
+
+
+def sample(
+    step: Step,
+    cache: Cache,
+    limits: Int[Array, " rows"],
+    length: int,
+    draws: int,
+    keys: PRNGKeyArray,
+    temperature: float = 1.0,
+) -> Hypotheses:
+    """Independent draws for each row, from that row's own key."""
+
+    def choose(totals: Array, position: Array) -> tuple[Array, Array, Array | None]:
+        step_keys = jax.vmap(jax.random.fold_in, (0, None))(keys, position)
+        tokens = jax.vmap(jax.random.categorical)(step_keys, totals / temperature)
+        return jnp.take_along_axis(totals, tokens[..., None], axis=-1)[..., 0], tokens, None
+
+    return _decode(step, cache, limits, length, jnp.zeros(draws), choose)
+
+
+def _decode(
+    step: Step,
+    cache: Cache,
+    limits: Int[Array, " rows"],
+    length: int,
+    first_scores: Float[Array, " beams"],
+    choose: Callable[[Array, Array], tuple[Array, Array, Array | None]],
+) -> Hypotheses:
+    rows, beams = len(limits), len(first_scores)
+    limits = jnp.minimum(limits, length)
+
+    def finished(last: Array) -> Array:
+        return (last == END) | (last == PAD)
+
+    def advance(state: tuple[Any, ...]) -> tuple[Any, ...]:
+        position, last, tokens, scores, cache = state
+        log_p, cache = step(cache, last, position)
+        vocab = jnp.arange(log_p.shape[-1])
+        has_room = (position + 1 < limits)[:, None, None]
+        allowed = (vocab == END) | ((vocab >= SPECIAL_COUNT) & has_room)
+        log_p = jnp.where(allowed, log_p, _IMPOSSIBLE)
+        log_p = jnp.where(finished(last)[..., None], (vocab != PAD) * _IMPOSSIBLE, log_p)
+        scores, last, parents = choose(scores[..., None] + log_p, position)
+        if parents is not None:
+            tokens, cache = jax.tree.map(
+                lambda leaf: leaf[jnp.arange(rows)[:, None], parents], (tokens, cache)
+            )
+        last = last.astype(jnp.int32)
+        return position + 1, last, tokens.at[:, :, position].set(last), scores, cache
+
+    state = (
+        jnp.int32(0),
+        jnp.full((rows, beams), START, jnp.int32),
+        jnp.full((rows, beams, length), PAD, jnp.int32),
+        jnp.broadcast_to(first_scores.astype(jnp.float32), (rows, beams)),
+        jax.tree.map(lambda leaf: jnp.repeat(leaf[:, None], beams, axis=1), cache),
+    )
+    state = jax.lax.while_loop(
+        lambda state: (state[0] < length) & ~finished(state[1]).all(), advance, state
+    )
+    return Hypotheses(state[2], state[3])

@@ -1,0 +1,91 @@
+"""The one-to-many method's fields, presets and recipes. docs/configuration.md explains each."""
+
+import dataclasses
+from typing import Any
+
+from stx_jax.config import one_of, within
+
+
+@dataclasses.dataclass(frozen=True)
+class ModelConfig:
+    width: int = within(256, 8)
+    encoder_layers: int = within(3, 3)
+    decoder_layers: int = within(4, 2)
+    share_encoders: bool = False
+    share_decoder: bool = False
+    reconstruction_weight: float = within(1.0, 0)
+    back_translation_weight: float = within(1.0, 0)
+    bridge_weight: float = within(1.0, 0)
+    classification_weight: float = within(1.0, 0)
+    adversarial_weight: float = within(0.1, 0)
+    discriminator_pace: float = within(0.2, 0)
+    training_codes: str = one_of("random", "retrieved")
+    code_noise: float = within(0.0, 0)
+    bank_size: int = within(2048, 1)
+    # What the default recipe adds to the paper.
+    hide_ordinary: float = within(0.05, 0, 1)
+    hide_style: float = within(0.8, 0, 1)
+    loose_masks: bool = True
+    swap: float = within(0.8, 0, 1)
+    same_start: bool = True
+    tie_embeddings: bool = True
+    copy: bool = True
+    normalise: bool = True
+    relative_positions: bool = True
+    transfer_every: int = within(4, 1)
+
+
+@dataclasses.dataclass(frozen=True)
+class DecodeConfig:
+    codes: str = one_of("random", "retrieved", "mean")
+    code_count: int = within(4, 1, 64)
+    retrieval_pool: int = within(32, 1)
+    search: str = one_of("beam", "greedy", "sample")
+    beams: int = within(6, 1, 64)
+    temperature: float = within(1.0, 0.01)
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "full": {"optimizer.learning_rate": 2e-3},
+    "small": {
+        "data.vocab_size": 3000,
+        "model.width": 128,
+        "optimizer.learning_rate": 3e-3,
+        "train.steps": 3000,
+        "train.batch_size": 128,
+    },
+    "smoke": {
+        "model.width": 32,
+        "model.decoder_layers": 2,
+        "model.bank_size": 64,
+        "decode.code_count": 2,
+        "decode.beams": 4,
+    },
+}
+
+RECIPES: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "model.adversarial_weight": 1.0,
+        "model.discriminator_pace": 1.0,
+        "model.hide_ordinary": 0.0,
+        "model.hide_style": 0.0,
+        "model.loose_masks": False,
+        "model.swap": 0.0,
+        "model.same_start": False,
+        "model.tie_embeddings": False,
+        "model.copy": False,
+        "model.normalise": False,
+        "model.relative_positions": False,
+        "model.transfer_every": 1,
+        "optimizer.name": "sgd",
+        "optimizer.learning_rate": 0.1,
+        "optimizer.schedule": "tenth_per_epoch",
+        "optimizer.warmup_steps": 0,
+        "optimizer.weight_decay": 0.0,
+        "optimizer.clip_norm": 0.0,
+        "optimizer.average": 0.0,
+        "decode.code_count": 1,
+        "rewrite.rank": False,
+    },
+}

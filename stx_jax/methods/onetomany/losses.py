@@ -1,0 +1,159 @@
+"""Lin et al.'s five losses and their min-max objective. Arrays lead with (style, row)."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from stx_jax.contracts import PAD, Batch, Metrics, Params
+from stx_jax.methods.onetomany.modules import Sequences, StyleCode
+from stx_jax.methods.onetomany.network import Network, for_each_style, of_style
+from stx_jax.nn.adain import adain
+from stx_jax.nn.losses import token_log_likelihood
+from stx_jax.nn.masked import after_start, sentence_mean, token_mean
+
+Scalar = Float[Array, ""]
+Logits = Float[Array, "styles rows"]
+_RETRIEVAL_POOL = 4
+
+
+def reconstruction_loss(
+    log_likelihood: Float[Array, "*rows length"], target: Int[Array, "*rows length"]
+) -> Scalar:
+    """Equation 2, per token. Of a sentence that was transferred and brought back, equation 4."""
+    return -token_mean(log_likelihood, target != PAD)
+
+
+def bridge_loss(bridged: Sequences, lower: Sequences, real: Bool[Array, "*rows length"]) -> Scalar:
+    """Equation 5, as a mean over tokens and features."""
+    return token_mean(jnp.mean((bridged - lower).astype(jnp.float32) ** 2, axis=-1), real)
+
+
+def classification_loss(logits: Float[Array, "styles rows styles"]) -> Scalar:
+    """Cross-entropy of telling each style code's style."""
+    styles = jnp.broadcast_to(jnp.arange(len(logits))[:, None], logits.shape[:2])
+    return -token_log_likelihood(logits, styles).mean()
+
+
+def discriminator_loss(own: Logits, transferred: Logits) -> Scalar:
+    """Minus equation 6, which the discriminators maximise."""
+    return jax.nn.softplus(-own).mean() + jax.nn.softplus(transferred).mean()
+
+
+def adversarial_loss(transferred: Logits) -> Scalar:
+    """The generator's side of equation 6, in Goodfellow's form that does not saturate."""
+    return jax.nn.softplus(-transferred).mean()
+
+
+class Streams(NamedTuple):
+    """What both players need. All after `z` hold only the rows that are transferred."""
+
+    codes: StyleCode
+    z: Sequences
+    lower: Sequences
+    own_codes: StyleCode
+    transferred: Sequences  # filed under the target style, as is `arrived`
+    arrived: Int[Array, "styles rows length"]
+    shift: Int[Array, ""]  # style i went to style i + shift
+
+
+class Objective:
+    def __init__(self, network: Network) -> None:
+        self.network, self.config = network, network.config
+
+    def generator(self, params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Scalar, Metrics]:
+        """Equation 7, for the encoders, the decoders, the bridges and the classifier."""
+        network, config, own = self.network, self.config, params["generator"]
+        streams = self._streams(own, batch, key)
+        likelihood = for_each_style(
+            network.log_likelihood, own, streams.z, batch["source"], batch["target"]
+        )
+        back_translation, bridge = self._there_and_back(own, streams, self._transferred(batch))
+        style_logits: Any = network.classifier.apply(
+            of_style(own["classifier"], 0), jnp.concatenate(streams.codes, axis=-1)
+        )
+        judged = self._discriminate(params, streams.transferred, streams.arrived)
+        terms = {
+            "reconstruction": reconstruction_loss(likelihood, batch["target"]),
+            "back_translation": back_translation,
+            "bridge": bridge,
+            "classification": classification_loss(style_logits),
+            "adversarial": adversarial_loss(judged),
+        }
+        weighted = [getattr(config, f"{name}_weight") * term for name, term in terms.items()]
+        return jnp.stack(weighted).sum(), terms
+
+    def discriminator(
+        self, params: Params, batch: Batch, key: PRNGKeyArray
+    ) -> tuple[Scalar, Metrics]:
+        streams = self._streams(params["generator"], batch, key)
+        own = self._discriminate(params, *self._transferred((streams.z, batch["source"])))
+        transferred = self._discriminate(params, streams.transferred, streams.arrived)
+        return discriminator_loss(own, transferred), {}
+
+    def _discriminate(self, params: Params, z: Sequences, tokens: Array) -> Logits:
+        apply = self.network.discriminator.apply
+        return for_each_style(apply, params["discriminator"], z, tokens != PAD)
+
+    def _transferred(self, tree: Any) -> Any:
+        return jax.tree.map(lambda leaf: leaf[:, :: self.config.transfer_every], tree)
+
+    def _streams(self, params: Params, batch: Batch, key: PRNGKeyArray) -> Streams:
+        network, config, source = self.network, self.config, batch["source"]
+        shift_key, swap_key, noise_key, retrieval_key = jax.random.split(key, 4)
+        lower = for_each_style(network.lower_content, params, source)
+        content = for_each_style(network.upper_content, params, lower, source)
+        codes = for_each_style(network.style_code, params, batch["target"])
+
+        # A sentence's own code would leak its hidden words, so most get a neighbour's.
+        swapped = jax.random.bernoulli(swap_key, config.swap, (*source.shape[:2], 1))
+        used = jax.tree.map(lambda code: jnp.where(swapped, jnp.roll(code, 1, 1), code), codes)
+        if config.code_noise:
+            noise = config.code_noise * jax.random.normal(noise_key, used.mean.shape)
+            used = used._replace(mean=used.mean + noise)
+        z = adain(content, source != PAD, *used)
+
+        shift = jax.random.randint(shift_key, (), 1, network.styles)
+        moved, arrived = (jnp.roll(x, shift, 0) for x in self._transferred((content, source)))
+        target_codes = self._transferred(codes)
+        if config.training_codes == "retrieved":
+            queries = sentence_mean(moved, arrived != PAD)
+            chosen = _retrieve(queries, sentence_mean(content, source != PAD), retrieval_key)
+            target_codes = jax.tree.map(lambda code: jax.vmap(lambda c, i: c[i])(code, chosen), codes)
+        transferred = adain(moved, arrived != PAD, *target_codes)
+        return Streams(codes, z, *self._transferred((lower, used)), transferred, arrived, shift)
+
+    def _there_and_back(
+        self, params: Params, streams: Streams, batch: Batch
+    ) -> tuple[Scalar, Scalar]:
+        """Figure 3: through the target's decoder, the bridge and the target's upper encoder."""
+        network, source, target = self.network, batch["source"], batch["target"]
+
+        def cross(params: Params, z: Sequences, tokens: Array) -> tuple[Sequences, Sequences]:
+            # Fed the source, so that the bridge's positions line up with the encoder's.
+            decoded = network.decode(params, after_start(tokens), z, tokens)
+            bridged: Any = network.bridge.apply(params["bridge"], decoded.second_last)
+            return bridged, network.upper_content(params, bridged, tokens)
+
+        crossed = for_each_style(cross, params, streams.transferred, streams.arrived)
+        bridged, content = (jnp.roll(values, -streams.shift, 0) for values in crossed)
+        z = adain(content, source != PAD, *streams.own_codes)
+        likelihood = for_each_style(network.log_likelihood, params, z, source, target)
+        return (
+            reconstruction_loss(likelihood, target),
+            bridge_loss(bridged, streams.lower, source != PAD),
+        )
+
+
+def _retrieve(
+    queries: Float[Array, "styles few width"],
+    sentences: Float[Array, "styles rows width"],
+    key: PRNGKeyArray,
+) -> Int[Array, "styles few"]:
+    """Appendix E in training: one of the batch's target sentences nearest in content."""
+    units = sentences / (jnp.linalg.norm(sentences, axis=-1, keepdims=True) + 1e-6)
+    similarity = jax.lax.stop_gradient(jnp.einsum("sqw,srw->sqr", queries, units))
+    _, nearest = jax.lax.top_k(similarity, min(_RETRIEVAL_POOL, sentences.shape[1]))
+    pick = jax.random.randint(key, (*nearest.shape[:2], 1), 0, nearest.shape[-1])
+    return jnp.take_along_axis(nearest, pick, axis=-1)[..., 0]

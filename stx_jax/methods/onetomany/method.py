@@ -1,0 +1,76 @@
+"""One-to-many transfer as a Method."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from jaxtyping import PRNGKeyArray
+
+from stx_jax import mesh
+from stx_jax.config import Settings
+from stx_jax.contracts import END, Batch, Candidate, Dial, Params, Request, Tables, Update
+from stx_jax.data.batching import Sample
+from stx_jax.data.encoded import EncodedText
+from stx_jax.data.hiding import ended, hide_words
+from stx_jax.data.vocabulary import Vocabulary
+from stx_jax.methods.onetomany import config
+from stx_jax.methods.onetomany.generation import ALWAYS_HIDE_ONE, THRESHOLDS, Generator
+from stx_jax.methods.onetomany.losses import Objective
+from stx_jax.methods.onetomany.network import Network
+
+
+class OneToMany:
+    model_config = config.ModelConfig
+    decode_config = config.DecodeConfig
+    presets = config.PRESETS
+    recipes = config.RECIPES
+    options = frozenset({"like"})
+
+    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
+        self.settings, self.vocabulary = settings, vocabulary
+        dtype = mesh.compute_dtype(settings.train.precision)
+        self.network = Network(
+            settings.model, vocabulary.tokenizer.size, vocabulary.style_count, dtype
+        )
+        self.generator = Generator(self.network, settings, vocabulary)
+
+    def prepare(self, text: EncodedText) -> Tables:
+        return {}
+
+    def make_batch(self, sample: Sample, tables: Tables) -> Batch:
+        model, vocabulary = self.settings.model, self.vocabulary
+        hidden = hide_words(
+            sample, vocabulary, model.hide_ordinary, model.hide_style, model.loose_masks
+        )
+        length = sample.words.shape[-1] + 1
+        return {
+            "source": vocabulary.spell(ended(hidden, END), length + model.loose_masks)[0],
+            "target": vocabulary.spell(ended(sample.words, END), length)[0],
+        }
+
+    def init(self, key: PRNGKeyArray) -> Params:
+        return self.network.init(key)
+
+    def updates(self) -> Sequence[Update]:
+        objective, optimizer = Objective(self.network), self.settings.optimizer
+        slower = dataclasses.replace(
+            optimizer,
+            name="adam" if optimizer.name == "muon" else optimizer.name,
+            learning_rate=optimizer.learning_rate * self.settings.model.discriminator_pace,
+        )
+        return [
+            Update("generator", objective.generator, optimizer),
+            Update("discriminator", objective.discriminator, slower),
+        ]
+
+    def finish(self, params: Params, text: EncodedText) -> Tables:
+        return self.generator.bank.build(params, text)
+
+    def dial(self, tables: Tables) -> Dial:
+        if not self.generator.hides:
+            return Dial((0.0,))
+        return Dial(THRESHOLDS, THRESHOLDS.index(ALWAYS_HIDE_ONE))
+
+    def generate(
+        self, params: Params, tables: Tables, requests: Sequence[Request]
+    ) -> list[list[Candidate]]:
+        return self.generator.generate(params, tables, requests)

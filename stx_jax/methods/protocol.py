@@ -1,0 +1,42 @@
+"""What a method supplies. The loop and the rewriting path know methods only through this."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Protocol
+
+from jaxtyping import PRNGKeyArray
+
+from stx_jax.config import Settings
+from stx_jax.contracts import Batch, Candidate, Dial, Params, Request, Tables, Update
+from stx_jax.data.batching import Sample
+from stx_jax.data.encoded import EncodedText
+from stx_jax.data.vocabulary import Vocabulary
+
+
+class Method(Protocol):
+    model_config: ClassVar[type]
+    decode_config: ClassVar[type]
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]]  # dotted fields; "full" underlies the rest
+    recipes: ClassVar[Mapping[str, Mapping[str, Any]]]
+    options: ClassVar[frozenset[str]]  # options of `transfer` that not every method has
+
+    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None: ...
+
+    def prepare(self, text: EncodedText) -> Tables:
+        """What can be learnt from the text before training."""
+
+    def make_batch(self, sample: Sample, tables: Tables) -> Batch:
+        """Tokens and noise. Shapes may depend on the sample's shape alone."""
+
+    def init(self, key: PRNGKeyArray) -> Params: ...
+
+    def updates(self) -> Sequence[Update]: ...
+
+    def finish(self, params: Params, text: EncodedText) -> Tables:
+        """What generation needs that depends on the weights."""
+
+    def dial(self, tables: Tables) -> Dial: ...
+
+    def generate(
+        self, params: Params, tables: Tables, requests: Sequence[Request]
+    ) -> list[list[Candidate]]:
+        """Candidates for each request, the method's favourite first."""

@@ -1,0 +1,108 @@
+"""Builds a method's config from the package's defaults, and freezes it."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from stx_jax import config as shared
+from stx_jax.config import Settings, build_section, convert, flatten
+from stx_jax.errors import UsageError, unknown
+from stx_jax.methods import METHODS
+
+_SHARED_PRESETS: dict[str, dict[str, Any]] = {
+    "full": {},
+    "small": {
+        "train.steps_per_dispatch": 1,
+        "train.checkpoint_every": 250,
+        "train.validate_every": 500,
+        "train.validation_sentences": 200,
+        "train.calibration_sentences": 128,
+        "rewrite.batch_size": 32,
+    },
+    "smoke": {
+        "data.vocab_size": 1000,
+        "optimizer.learning_rate": 1e-2,
+        "optimizer.warmup_steps": 20,
+        "train.steps": 200,
+        "train.batch_size": 32,
+        "train.steps_per_dispatch": 1,
+        "train.log_every": 10,
+        "train.checkpoint_every": 50,
+        "train.validate_every": 100,
+        "train.validation_sentences": 32,
+        "train.calibration_sentences": 16,
+        "rewrite.batch_size": 16,
+    },
+}
+
+
+def _sections(method: str) -> dict[str, type]:
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    return {
+        "data": shared.DataConfig,
+        "model": METHODS[method].model_config,
+        "optimizer": shared.OptimizerSpec,
+        "train": shared.TrainConfig,
+        "decode": METHODS[method].decode_config,
+        "rewrite": shared.RewriteConfig,
+    }
+
+
+def defaults(method: str, preset: str) -> dict[str, Any]:
+    """Every field by its dotted name, as the default recipe has it."""
+    sections = {name: dataclasses.asdict(kind()) for name, kind in _sections(method).items()}
+    if preset not in _SHARED_PRESETS:
+        raise unknown("preset", preset, _SHARED_PRESETS)
+    presets = METHODS[method].presets
+    fields = {"method": method, "preset": preset, "recipe": "default", "seed": 0}
+    return {**fields, **flatten(sections), **presets["full"], **_SHARED_PRESETS[preset]} | dict(
+        presets[preset]
+    )
+
+
+def resolve(config: Mapping[str, Any], overrides: Mapping[str, Any]) -> Settings:
+    """Applies the recipe to the fields that the config left alone, and then the overrides."""
+    flat = flatten(config)
+    method = flat.get("method", "")
+    untouched = defaults(method, flat.get("preset", "full"))
+    for name in [*flat, *overrides]:
+        if name not in untouched:
+            raise _unknown_field(name, untouched)
+    for name in ("method", "preset"):
+        if overrides.get(name, untouched[name]) != untouched[name]:
+            raise UsageError(f"The {name} is chosen by --config=FILE:PRESET, not by an override.")
+    flat = untouched | flat
+    recipe, recipes = overrides.get("recipe", flat["recipe"]), METHODS[method].recipes
+    if recipe not in recipes:
+        raise unknown(f"recipe of {method}", recipe, recipes)
+    flat |= {name: value for name, value in recipes[recipe].items() if flat[name] == untouched[name]}
+    return freeze(flat | dict(overrides))
+
+
+def freeze(config: Mapping[str, Any]) -> Settings:
+    """Checks every field. One that is absent, as in an older run, takes its dataclass's default."""
+    flat = flatten(config)
+    seed = convert("seed", flat["seed"], int)
+    if not 0 <= seed < 2**32:
+        raise UsageError(f"config.seed must be from 0 to {2**32 - 1}, not {seed}.")
+    sections: dict[str, Any] = {
+        name: build_section(kind, name, flat) for name, kind in _sections(flat["method"]).items()
+    }
+    return Settings(flat["method"], flat["preset"], flat["recipe"], seed, **sections)
+
+
+def for_inference(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
+    """With other `decode` and `rewrite` fields, which need no training."""
+    flat = flatten(settings.to_dict())
+    for name in overrides:
+        if name not in flat:
+            raise _unknown_field(name, flat)
+        if not name.startswith(("decode.", "rewrite.")):
+            raise UsageError(f"config.{name} is fixed by training; decode.* and rewrite.* are not.")
+    return freeze(flat | dict(overrides))
+
+
+def _unknown_field(name: str, fields: Mapping[str, Any]) -> UsageError:
+    section = name.partition(".")[0] + "."
+    return unknown("config field", name, [f for f in fields if f.startswith(section)] or fields)

@@ -1,0 +1,92 @@
+"""Finds what a candidate changed, and keeps only the changes that may be made."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from stx_jax.data.vocabulary import Vocabulary
+from stx_jax.rewriting.sentence import Sentence
+
+_TELLING = 0.7  # nats: a word this much likelier in one style has something to do with style
+# Benchmarks write "can't" as "ca n't", so these stems are words only before that clitic.
+_STEMS = {"can": "ca", "will": "wo", "shall": "sha"}
+_WHOLE = {stem: word for word, stem in _STEMS.items()} | {"ai": "is"}
+
+
+class Change(NamedTuple):
+    """Source words `start` to `end` become `words`."""
+
+    start: int
+    end: int
+    words: tuple[str, ...]
+
+
+def allowed_changes(
+    sentence: Sentence,
+    candidate: Sequence[str],
+    vocabulary: Vocabulary,
+    direction: tuple[int, int],
+    prune: bool,
+) -> list[Change]:
+    """Never removes a protected word, nor adds a name, a number or a word that the corpus lacks.
+
+    With `prune`, changes that have nothing to do with style go too.
+    """
+    source_leaning = vocabulary.leaning(sentence.ids, *direction)
+
+    def may_be_made(change: Change) -> bool:
+        return not (
+            any(sentence.protected[change.start : change.end])
+            or vocabulary.fixed[vocabulary.ids(change.words)].any()
+        )
+
+    def moves_style(change: Change) -> bool:
+        added = vocabulary.leaning(vocabulary.ids(change.words), *direction[::-1])
+        return max([*source_leaning[change.start : change.end], *added]) >= _TELLING
+
+    changes = []
+    for change in _differences(sentence.words, candidate):
+        if may_be_made(change):
+            changes += [change] if not prune or moves_style(change) else []
+        elif change.end - change.start == len(change.words):
+            parts = [Change(i, i + 1, (word,)) for i, word in enumerate(change.words, change.start)]
+            changes += [part for part in parts if may_be_made(part) and moves_style(part)]
+    words = changed_words(sentence.words, changes)
+    if not words:
+        return []
+    if vocabulary.form.apostrophes == "clitic" and changes:
+        mended = list(_differences(sentence.words, _mend_negations(words, sentence.words)))
+        return mended if all(map(may_be_made, mended)) else changes
+    return changes
+
+
+def changed_words(words: Sequence[str], changes: Sequence[Change]) -> tuple[str, ...]:
+    result = list(words)
+    for change in reversed(changes):
+        result[change.start : change.end] = change.words
+    return tuple(result)
+
+
+def _differences(source: Sequence[str], candidate: Sequence[str]) -> Iterator[Change]:
+    matcher = difflib.SequenceMatcher(None, source, candidate, autojunk=False)
+    for kind, start, end, first, last in matcher.get_opcodes():
+        if kind != "equal":
+            yield Change(start, end, tuple(candidate[first:last]))
+
+
+def _mend_negations(words: Sequence[str], source: Sequence[str]) -> list[str]:
+    """Makes "ca go" into "can go", "will n't" into "wo n't" and "very n't" into "very not"."""
+    takes_clitic = "is are was were do does did has have had could would should must need".split()
+    pairs = set(zip(source, [*source[1:], ""], strict=True))
+    mended = list(words)
+    for index, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=True)):
+        if (word, following) in pairs:
+            continue
+        if following != "n't":
+            is_stem = word in _WHOLE and (word not in source or (word, "n't") in pairs)
+            mended[index] = _WHOLE[word] if is_stem else mended[index]
+        elif word in _STEMS:
+            mended[index] = _STEMS[word]
+        elif word not in takes_clitic and word not in _WHOLE:
+            mended[index + 1] = "not"
+    return ["not", *mended[1:]] if mended[0] == "n't" else mended

@@ -1,0 +1,45 @@
+"""The options of a transfer, checked against a model."""
+
+import dataclasses
+import numbers
+from collections.abc import Sequence
+
+from stx_jax.errors import UsageError, unknown
+from stx_jax.methods import METHODS
+
+MAX_REWRITES = 50
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    to: str
+    source: str | None = None
+    strength: float | None = None
+    n: int = 1
+    seed: int = 0
+    keep: Sequence[str] = ()
+    like: str | None = None
+    weight: float | None = None  # the adaptive method's raw w
+
+    def check(self, method: str, styles: Sequence[str]) -> None:
+        for style in (self.to, self.to if self.source is None else self.source):
+            if style not in styles:
+                raise unknown("style", style, styles)
+        if self.strength is not None and not _is_within(self.strength, 0, 1):
+            raise UsageError(f"The strength must be from 0 to 1, not {self.strength!r}.")
+        if not isinstance(self.n, numbers.Integral) or not 1 <= self.n <= MAX_REWRITES:
+            raise UsageError(f"-n must be from 1 to {MAX_REWRITES}, not {self.n!r}.")
+        for name in ("like", "weight"):
+            if getattr(self, name) is not None and name not in METHODS[method].options:
+                able = " or ".join(m for m, kind in METHODS.items() if name in kind.options)
+                raise UsageError(f"--{name} needs the {able} method, and this model is {method}.")
+        if self.like is not None and not self.like.strip():
+            raise UsageError("--like is empty. Give a sentence in the wanted style.")
+        if self.weight is not None and self.strength is not None:
+            raise UsageError("Give --strength or --weight, not both.")
+        if self.weight is not None and not _is_within(self.weight, 0, 1000):
+            raise UsageError(f"--weight must be from 0 to 1000, not {self.weight!r}.")
+
+
+def _is_within(value: object, low: float, high: float) -> bool:
+    return isinstance(value, numbers.Real) and low <= float(value) <= high

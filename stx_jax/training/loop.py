@@ -1,0 +1,89 @@
+"""The one training loop. It knows no method by name; validation reaches it as a callback."""
+
+import collections
+import logging
+import math
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+
+from stx_jax import mesh
+from stx_jax.contracts import Metrics, Params, Validation
+from stx_jax.errors import TrainingError
+from stx_jax.run.checkpoints import Checkpoints
+from stx_jax.training.optimizers import NOT_COOLING
+from stx_jax.training.progress import Progress
+from stx_jax.training.signals import StopRequest
+from stx_jax.training.state import Best, State
+from stx_jax.training.trainer import Trainer
+
+_log = logging.getLogger(__name__)
+# Validation is noisy and cannot see grammar, which goes on improving. So later weights win
+# unless they score this many points below the top.
+SCORE_TOLERANCE = 3.0
+
+
+class Loop:
+    def __init__(
+        self,
+        trainer: Trainer,
+        checkpoints: Checkpoints,
+        progress: Progress,
+        validate: Callable[[Params], Validation],
+        keep: Callable[[int, Params], None],
+    ) -> None:
+        """`keep` is handed each new best set of weights, right after `validate` saw it."""
+        self._trainer, self._checkpoints, self._progress = trainer, checkpoints, progress
+        self._validate, self._keep = validate, keep
+        self._unread: collections.deque[tuple[int, int, Metrics]] = collections.deque()
+
+    def run(self, state: State, steps: int) -> State:
+        config, step = self._trainer.config, int(state.live.step)
+        periods = (config.steps_per_dispatch, config.validate_every, config.checkpoint_every)
+        with StopRequest() as stop:
+            while step < steps:
+                count = min(steps - step, *(period - step % period for period in periods))
+                live, metrics = self._trainer.advance(state.live, step, count)
+                state, step = state._replace(live=live), step + count
+                self._unread.append((step, count, metrics))
+                validating = step % config.validate_every == 0 or step == steps
+                saving = step % config.checkpoint_every == 0 or step == steps
+                stopping = stop.agreed()
+                # Metrics are read a dispatch late, so that the device never waits for the host.
+                self._read_metrics(leave=0 if validating or saving or stopping else 1)
+                if validating:
+                    state = self._validated(state, step)
+                if saving or stopping:
+                    self._checkpoints.save(step, state)
+                if stopping:
+                    _log.warning("Stopped and saved at step %d. The same command resumes.", step)
+                    raise SystemExit(128 + stopping)
+        return state
+
+    def _read_metrics(self, leave: int) -> None:
+        while len(self._unread) > leave:
+            step, count, on_device = self._unread.popleft()
+            sums = {name: float(value) for name, value in jax.device_get(on_device).items()}
+            if broken := [name for name, value in sums.items() if not math.isfinite(value)]:
+                raise TrainingError(
+                    f"The loss is not finite at step {step} ({', '.join(broken)}). Nothing since "
+                    "the last good checkpoint was saved. Try a lower "
+                    "config.optimizer.learning_rate in a new --workdir."
+                )
+            self._progress.trained(step, count, sums)
+
+    def _validated(self, state: State, step: int) -> State:
+        live, best, place = state.live, state.best, self._trainer.place
+        params = mesh.to_host(live.averaged)
+        validation = self._validate(params)
+        top_score = max(validation.score, float(best.top_score))
+        is_best = validation.score >= top_score - SCORE_TOLERANCE
+        if is_best:
+            self._keep(step, params)
+            copy = jax.tree.map(jnp.copy, live.averaged)  # the next step donates the original
+            best = Best(place(step, best.step), copy, place(top_score, best.top_score))
+        if validation.balanced and int(live.cooling_since) == NOT_COOLING:
+            live = live._replace(cooling_since=place(step, live.cooling_since))
+        self._progress.validated(step, validation, is_best)
+        return State(live, best)

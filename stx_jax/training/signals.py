@@ -1,0 +1,31 @@
+"""Turns SIGTERM and Ctrl-C into a request to save and stop."""
+
+import signal
+import threading
+from typing import Any
+
+from stx_jax import mesh
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+class StopRequest:
+    def __init__(self) -> None:
+        self._received = 0
+        self._previous: dict[int, Any] = {}
+
+    def __enter__(self) -> "StopRequest":
+        if threading.current_thread() is threading.main_thread():
+            self._previous = {number: signal.signal(number, self._receive) for number in _SIGNALS}
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._previous.items():
+            signal.signal(number, handler)
+
+    def _receive(self, number: int, _: object) -> None:
+        self._received = number
+
+    def agreed(self) -> int:
+        """The signal that any host has received, or 0. Every host must ask at the same step."""
+        return mesh.largest_on_any_host(self._received)

@@ -1,0 +1,55 @@
+"""The one tree that a checkpoint holds."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax.sharding import Mesh
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from stx_jax import mesh as meshes
+from stx_jax.contracts import Params, Update
+from stx_jax.training.optimizers import NOT_COOLING, build_optimizer
+
+
+class Live(NamedTuple):
+    """What every step changes."""
+
+    step: Int[Array, ""]
+    params: Params
+    averaged: Params  # what is validated and kept
+    optimizers: dict[str, Any]
+    cooling_since: Int[Array, ""]
+
+
+class Best(NamedTuple):
+    step: Int[Array, ""]
+    params: Params
+    top_score: Float[Array, ""]
+
+
+class State(NamedTuple):
+    live: Live
+    best: Best
+
+
+def initial_state(
+    init: Callable[[PRNGKeyArray], Params], updates: Sequence[Update], seed: int
+) -> State:
+    params = init(jax.random.key(seed))
+    optimizers = {u.group: build_optimizer(u.optimizer).init(params[u.group]) for u in updates}
+    return State(
+        Live(jnp.int32(0), params, params, optimizers, jnp.int32(NOT_COOLING)),
+        Best(jnp.int32(0), params, jnp.float32(-1)),
+    )
+
+
+def placed(shapes: State, mesh: Mesh, shard: bool) -> State:
+    """The state's shapes with their shardings."""
+
+    def place(leaf: jax.ShapeDtypeStruct) -> jax.ShapeDtypeStruct:
+        sharding = meshes.split_largest_axis(mesh, leaf.shape) if shard else meshes.replicated(mesh)
+        return jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=sharding)
+
+    return jax.tree.map(place, shapes)

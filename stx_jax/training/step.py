@@ -1,0 +1,86 @@
+"""The training step: all of a method's updates, as one pure function."""
+
+from collections.abc import Callable, Sequence
+
+import jax
+import jax.numpy as jnp
+import optax
+from jaxtyping import Array, Int, PRNGKeyArray
+
+from stx_jax.contracts import Batch, Metrics, Params, Update
+from stx_jax.training.optimizers import averaging_rate, build_optimizer, learning_rate
+from stx_jax.training.state import Live
+
+Step = Callable[[Live, Batch], tuple[Live, Metrics]]
+
+
+def gradients(
+    update: Update, params: Params, batch: Batch, key: PRNGKeyArray
+) -> tuple[Params, Metrics]:
+    """Of one update's loss, for its own group alone."""
+    (loss, metrics), grads = jax.value_and_grad(
+        lambda own: update.loss(params | {update.group: own}, batch, key), has_aux=True
+    )(params[update.group])
+    return grads, metrics | {f"{update.group}_loss": loss}
+
+
+def make_step(updates: Sequence[Update], seed: int, steps_per_epoch: int, accumulate: int) -> Step:
+    def all_gradients(params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Params, Metrics]:
+        # All see the same parameters and key, so the compiler shares their common work.
+        grads, metrics = {}, {}
+        for update in updates:
+            grads[update.group], own_metrics = gradients(update, params, batch, key)
+            metrics |= own_metrics
+        return grads, metrics
+
+    def accumulated(params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Params, Metrics]:
+        # Every n-th row, so that each part is spread over all devices.
+        parts = jax.tree.map(lambda x: x.reshape(len(x), -1, accumulate, *x.shape[2:]), batch)
+
+        def part(index: Array) -> tuple[Params, Metrics]:
+            rows = jax.tree.map(lambda x: x[:, :, index], parts)
+            return all_gradients(params, rows, jax.random.fold_in(key, index))
+
+        def add(index: Array, total: tuple[Params, Metrics]) -> tuple[Params, Metrics]:
+            return jax.tree.map(lambda so_far, new: so_far + new / accumulate, total, part(index))
+
+        zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(part, jnp.int32(0)))
+        return jax.lax.fori_loop(0, accumulate, add, zeros)
+
+    def step(live: Live, batch: Batch) -> tuple[Live, Metrics]:
+        key = jax.random.fold_in(jax.random.key(seed), live.step + 1)
+        grads, metrics = (accumulated if accumulate > 1 else all_gradients)(live.params, batch, key)
+        params, averaged, optimizers = dict(live.params), dict(live.averaged), {}
+        for group, _, spec in updates:
+            rate = learning_rate(spec, live.step, live.cooling_since, steps_per_epoch)
+            changes, optimizers[group] = build_optimizer(spec).update(
+                grads[group], live.optimizers[group], params[group]
+            )
+            params[group] = optax.apply_updates(params[group], optax.tree.scale(rate, changes))
+            averaged[group] = optax.incremental_update(
+                params[group], averaged[group], averaging_rate(spec, live.step)
+            )
+            metrics.setdefault("learning_rate", rate)
+        metrics["gradient_norm"] = optax.tree.norm(grads)
+        return Live(live.step + 1, params, averaged, optimizers, live.cooling_since), metrics
+
+    return step
+
+
+def several_steps(step: Step) -> Callable[[Live, Batch, Int[Array, ""]], tuple[Live, Metrics]]:
+    """Runs the first `count` of a stack of batches in one dispatch, and sums their metrics."""
+
+    def dispatch(live: Live, batches: Batch, count: Int[Array, ""]) -> tuple[Live, Metrics]:
+        def take(index: Array | int) -> Batch:
+            return jax.tree.map(lambda stack: stack[index], batches)
+
+        def advance(index: Array, carry: tuple[Live, Metrics]) -> tuple[Live, Metrics]:
+            live, metrics = step(carry[0], take(index))
+            return live, jax.tree.map(jnp.add, carry[1], metrics)
+
+        if len(jax.tree.leaves(batches)[0]) == 1:
+            return step(live, take(0))
+        zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(step, live, take(0))[1])
+        return jax.lax.fori_loop(0, count, advance, (live, zeros))
+
+    return dispatch

@@ -1,0 +1,92 @@
+"""Puts the state and the batches on the devices, and runs the compiled step."""
+
+import functools
+import time
+from collections.abc import Callable, Sequence
+
+import jax
+import numpy as np
+from jaxtyping import PRNGKeyArray
+
+from stx_jax import mesh
+from stx_jax.config import Settings
+from stx_jax.contracts import Batch, Metrics, Params, Update
+from stx_jax.data.batching import Sample, Sampler
+from stx_jax.errors import UsageError
+from stx_jax.training.state import Live, State, initial_state, placed
+from stx_jax.training.step import make_step, several_steps
+
+
+def rows_per_style(settings: Settings, styles: int) -> int:
+    """The batch is rounded up, so that every style gets the same share of every device."""
+    unit = jax.device_count() * settings.train.accumulate
+    return unit * -(-settings.train.batch_size // (styles * unit))
+
+
+class Trainer:
+    def __init__(
+        self,
+        settings: Settings,
+        init: Callable[[PRNGKeyArray], Params],
+        updates: Sequence[Update],
+        make_batch: Callable[[Sample], Batch],
+        sampler: Sampler,
+    ) -> None:
+        self.config, self.sampler = settings.train, sampler
+        self._make_batch, self._mesh = make_batch, mesh.global_mesh()
+        self._rows = mesh.host_rows(sampler.rows_per_style)
+        self._initial = functools.partial(initial_state, init, updates, settings.seed)
+        self.shapes = placed(jax.eval_shape(self._initial), self._mesh, self.config.shard_parameters)
+        self._shardings = jax.tree.map(lambda leaf: leaf.sharding, self.shapes)
+        step = make_step(updates, settings.seed, sampler.steps_per_epoch, self.config.accumulate)
+        self._dispatch = jax.jit(
+            several_steps(step),
+            out_shardings=(self._shardings.live, mesh.replicated(self._mesh)),
+            donate_argnums=0,
+        )
+
+    def initial_state(self) -> State:
+        return jax.jit(self._initial, out_shardings=self._shardings)()
+
+    def place(self, value: float, like: jax.Array) -> jax.Array:
+        """A number for the state. One host-local leaf would break a save on several hosts."""
+        data = np.asarray(value, like.dtype)
+        return jax.make_array_from_callback((), like.sharding, lambda _: data)
+
+    def advance(self, live: Live, step: int, count: int) -> tuple[Live, Metrics]:
+        """Starts `count` steps, all of one dispatch's group, and returns without waiting."""
+        samples = (self.sampler.sample(step + i, self._rows) for i in range(count))
+        batches = [self._make_batch(sample) for sample in samples]
+        batches += batches[:1] * (self.config.steps_per_dispatch - count)
+        sharding = mesh.split_on(self._mesh, 2)
+        stacked = jax.tree.map(
+            lambda *parts: jax.make_array_from_process_local_data(sharding, np.stack(parts)),
+            *batches,
+        )
+        return self._dispatch(live, stacked, np.int32(count))
+
+    def seconds_per_step(self, seconds: float) -> float:
+        """Times steps of a state that is then thrown away, after compiling every bucket."""
+        group, live = self.config.steps_per_dispatch, self.initial_state().live
+        first_steps: dict[int, list[int]] = {}
+        for step in range(0, self.sampler.cycle * group, group):
+            first_steps.setdefault(self.sampler.bucket(step)[0], []).append(step)
+        total = 0.0
+        for steps in first_steps.values():
+            live = jax.block_until_ready(self.advance(live, steps[0], group)[0])
+            start, times = time.monotonic(), 0
+            while times < 2 or time.monotonic() - start < seconds / len(first_steps):
+                previous = self.advance(live, steps[0], group)
+                live, times = previous[0], times + 1
+                jax.block_until_ready(previous[1])
+            total += (time.monotonic() - start) / times * len(steps)
+        return total / (self.sampler.cycle * group)
+
+
+def out_of_memory(error: Exception, settings: Settings) -> UsageError | None:
+    if "RESOURCE_EXHAUSTED" not in str(error) and not isinstance(error, MemoryError):
+        return None
+    return UsageError(
+        f"Out of memory at config.train.batch_size={settings.train.batch_size}. Lower it in a new "
+        "--workdir, or raise config.train.accumulate to take the same batch in parts."
+    )
