@@ -49,7 +49,8 @@ class Protocol:
     ) -> dict[str, Measure]:
         """The scores of several outputs per line."""
         counts = np.array([len(line) for line in rewrites])
-        starts, lines = np.cumsum(counts) - counts, np.repeat(np.arange(len(counts)), counts)
+        starts = np.cumsum(counts) - counts
+        lines = [index for index, line in enumerate(rewrites) for _ in line]
         outputs = [output for line in rewrites for output in line]
         on_style = self._on_style(outputs, [targets[line] for line in lines])
         kept = overlap.bleu_rows(outputs, [[sources[line] for line in lines]], self._form)

@@ -4,7 +4,6 @@ import functools
 import hashlib
 import importlib.util
 import json
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from stx_jax import storage
 from stx_jax.data.words import TextForm
 from stx_jax.errors import UsageError
 from stx_jax.evaluation.judges.panel import PROTOCOL
+from stx_jax.evaluation.prose import as_prose
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 LANGUAGE_MODEL = "distilbert/distilgpt2"
@@ -72,22 +72,6 @@ class OutsideJudges:
         from stx_jax.evaluation.judges.pretrained import PretrainedLanguageModel
 
         return PretrainedLanguageModel(self.language_model)
-
-
-def as_prose(text: str, form: TextForm) -> str:
-    """Undoes a benchmark's tokenising, which a model of ordinary text would take for errors."""
-    if form.tokenised:
-        text = form.normalise(text)
-        if form.number_token:
-            text = text.replace(form.number_token, "2")
-        if form.apostrophes == "dropped":
-            text = re.sub(r"(?<=\w) (t|s|m|d|re|ve|ll)\b", r"'\1", text)
-        text = re.sub(r" (?=[.,!?;:%)]|n't\b|'(?:s|m|d|re|ve|ll)\b)|(?<=[($]) ", "", text)
-    text = text.strip()
-    if form.lowercase:
-        text = re.sub(r"\bi\b", "I", text)
-        text = text[:1].upper() + text[1:]
-    return text
 
 
 def _cached(kind: str, model: str, texts: Sequence[str], compute: Callable[[], Any]) -> Any:

@@ -137,7 +137,7 @@ class Scorer:
             warnings.append(
                 "Some directions lack references: BLEU skips them, and human is absent."
             )
-        if scores["copy"]["self_bleu"] != 100 and scores["copy"]["content"] < 100:
+        if 0 < (scores["copy"]["self_bleu"] or 0) < 100:
             warnings.append("The row named copy is not a copy of the sources.")
         warnings += [
             f"Empty outputs of {name}, counted as failures: {row['empty']}."

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from etils import epath
 
@@ -14,7 +14,7 @@ from stx_jax.evaluation.outside import OutsideJudges
 from stx_jax.evaluation.scoring import Scorer, Table
 from stx_jax.evaluation.split import Outputs, Split
 
-System = epath.PathLike | Outputs  # a pattern of file names, or the outputs themselves
+System: TypeAlias = epath.PathLike | Outputs  # a pattern of file names, or the outputs themselves
 
 
 def score(

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import matplotlib
+import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -18,6 +19,7 @@ from stx_jax.evaluation.tables.cells import printable
 INK, MUTED, RULE = "#1b2330", "#5d6879", "#e4e7ec"
 _COLOURS = ("#2757d6", "#e0731a", "#12917b", "#b23b8f", "#7a5bd6", "#9a8400", "#c9353b", "#2a9bc4")
 _LONGEST_LABEL = 28
+_POINTS_ALONG_A_LINE = 60
 _STYLE: Any = {
     "text.parse_math": False,  # a "$" in a name is a dollar
     "text.usetex": False,
@@ -79,11 +81,13 @@ def name_points(axes: Axes, points: Sequence[tuple[float, float, str, str]]) -> 
     figure: Any = axes.figure
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
-    centres = axes.transData.transform([point[:2] for point in points]) if points else []
+    centres = [axes.transData.transform(point[:2]) for point in points]
     taken = [Bbox.from_bounds(x - 4, y - 4, 8, 8) for x, y in centres]
     for line in axes.lines:
         corners = axes.transData.transform(line.get_xydata())
-        taken += [Bbox.from_bounds(x - 3, y - 3, 6, 6) for x, y in corners]
+        along = np.linspace(0, len(corners) - 1, _POINTS_ALONG_A_LINE)
+        path = (np.interp(along, np.arange(len(corners)), values) for values in corners.T)
+        taken += [Bbox.from_bounds(x - 2, y - 2, 4, 4) for x, y in set(zip(*path, strict=True))]
     for (x, y, name, ink), (across, up) in zip(points, centres, strict=True):
         text = axes.annotate(label(name), (x, y), (0, 0), textcoords="offset points", size=7.5)
         width, height = text.get_window_extent().size
@@ -96,14 +100,17 @@ def name_points(axes: Axes, points: Sequence[tuple[float, float, str, str]]) -> 
         best = min(places, key=lambda place: _cost(place, taken, axes.bbox))
         taken.append(best.padded(1))
         text.remove()
+        # Fonts differ in width, so a label is held by the end that is next to its point.
+        side, edge = ("right", best.x1) if best.x1 <= across else ("left", best.x0)
         far = not best.padded(10).contains(across, up)
         axes.annotate(
             label(name),
             (x, y),
-            ((best.x0 - across) * 72 / figure.dpi, (best.y0 - up) * 72 / figure.dpi),
+            ((edge - across) * 72 / figure.dpi, (best.y0 - up) * 72 / figure.dpi),
             textcoords="offset points",
             size=7.5,
             color=ink,
+            ha=side,
             va="bottom",
             arrowprops={"arrowstyle": "-", "color": "#b6bdc9", "lw": 0.6} if far else None,
         )

@@ -32,7 +32,7 @@ def trade_off(report: Report, score: str = "content") -> Figure:
             (falls,) = axes.plot(*place, "D", mfc="none", mec=INK, ms=6)
     names = _other_systems(axes, report, score)
     if entries:
-        add_legend(figure, entries + ([(falls, _RATE_FELL)] if falls else []))
+        add_legend(figure, [*entries, *([(falls, _RATE_FELL)] if falls else [])])
     name_points(axes, names)
     return figure
 

@@ -48,12 +48,12 @@ def sheet(latents: Sequence[Latents]) -> Figure:
 
 def _draw(every_axes: Sequence[Axes], latents: Sequence[Latents]) -> None:
     projected, styles = project(latents), styles_of(latents)
-    low, high = np.percentile(np.concatenate(projected), [0, 100], axis=0)
+    low, high = np.concatenate(projected).min(axis=0), np.concatenate(projected).max(axis=0)
     margin = 0.05 * (high - low) + 1e-9
     across, up = zip(low - margin, high + margin, strict=True)
     for axes, group, points in zip(every_axes, latents, projected, strict=True):
         for index, style in enumerate(styles):
-            chosen = points[[name == style for name in group.styles]]
-            axes.scatter(*chosen.T, s=9, color=colour(index), alpha=0.55, lw=0, rasterized=True)
+            x, y = points[[name == style for name in group.styles]].T
+            axes.scatter(x, y, s=9, color=colour(index), alpha=0.55, lw=0, rasterized=True)
         axes.set(title=f"Strength {group.strength:g}", xlim=across, ylim=up, xticks=[], yticks=[])
         axes.spines[:].set_visible(True)

@@ -26,13 +26,11 @@ def to_csv(table: Mapping[str, Any], directions: bool = False) -> str:
     suffixes = ["", "_low", "_high", *(["_deviation"] if seeds else [])]
     lines = [["system", "direction", *(s + end for s in scores for end in suffixes), "signature"]]
     for row in cells.rows(table, directions):
-        numbers = [
-            "" if number is None else f"{number:.2f}"
-            for cell in map(row.cell, scores)
-            for number in [cell.value, *(cell.interval or [None] * 2), cell.deviation][
-                : len(suffixes)
-            ]
-        ]
+        numbers: list[str] = []
+        for cell in map(row.cell, scores):
+            low, high = cell.interval or (None, None)
+            values = (cell.value, low, high, cell.deviation)[: len(suffixes)]
+            numbers += ["" if value is None else f"{value:.2f}" for value in values]
         names = map(spreadsheet_text, (row.system, row.direction or "all"))
         lines.append([*names, *numbers, table["signature"]])
     return csv_grid(lines)
@@ -43,12 +41,7 @@ def to_latex(table: Mapping[str, Any], directions: bool = False, intervals: bool
     scores = cells.columns(table)
     body = [
         [rf"\quad {latex_text(row.direction)}" if row.direction else latex_text(row.system)]
-        + [
-            latex_text(cell.text)
-            + (rf" {{\scriptsize {latex_text(cell.interval_text)}}}" if shown else "")
-            for cell in map(row.cell, scores)
-            for shown in [intervals and cell.interval]
-        ]
+        + [_latex_cell(row.cell(score), intervals) for score in scores]
         for row in cells.rows(table, directions)
     ]
     comments = [table["signature"], *cells.notes(table, intervals), *cells.warnings(table)]
@@ -76,6 +69,11 @@ def to_markdown(table: Mapping[str, Any], directions: bool = False, intervals: b
     notes = map(markdown_text, [*cells.notes(table, intervals), *cells.warnings(table)])
     parts.append(" ".join([*notes, f"Signature: `{table['signature']}`\n"]))
     return "\n".join(parts)
+
+
+def _latex_cell(cell: cells.Cell, intervals: bool) -> str:
+    small = rf" {{\scriptsize {latex_text(cell.interval_text)}}}"
+    return latex_text(cell.text) + (small if intervals and cell.interval else "")
 
 
 def csv_grid(lines: Iterable[Sequence[str]]) -> str:

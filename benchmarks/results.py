@@ -1,0 +1,148 @@
+"""Rebuilds the generated tables of docs/results.md, and leaves the rest of the page alone."""
+
+import argparse
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from stx_jax import storage
+from stx_jax.data.corpus import Corpus
+from stx_jax.data.layouts import read_folder
+from stx_jax.data.readers import read_lines
+from stx_jax.errors import UsageError, unknown
+from stx_jax.evaluation import ratings, systems, tables
+from stx_jax.evaluation.outside import OutsideJudges
+from stx_jax.evaluation.scoring import Outputs, Scorer, Table
+from stx_jax.evaluation.tables.cells import TITLES
+from stx_jax.evaluation.tables.files import markdown_grid
+
+PAGE = Path(__file__).parents[1] / "docs" / "results.md"
+FOLDERS = {"yelp": "yelp", "amazon": "li2018/amazon", "captions": "li2018/imagecaption"}
+PARTS = {"style_probability": "fastText's probability", "chrf": "chrF with the source"}
+PARTS["style_and_chrf"] = "Style reached × chrF"
+Runs = dict[str, list[Outputs]]
+
+
+def published(folder: Path, corpus: Corpus) -> Runs:
+    files = (folder / "published").glob("*.*")
+    return {
+        name: [read_published(folder / "published" / name, corpus)]
+        for name in sorted({file.name.partition(".")[0] for file in files} - {""})
+    }
+
+
+def read_published(stem: Path, corpus: Corpus) -> Outputs:
+    if not Path(f"{stem}.0").exists():
+        return systems.read_system(f"{stem}.{{style}}.txt", corpus, corpus.directions, corpus.test)
+    # One of Li et al.'s systems skips a sentence. Their files name each source, so it can be
+    # counted as a failure where a plain file would have to be refused.
+    outputs = {}
+    for label, direction in enumerate(corpus.directions):
+        rows = [line.split("\t") for line in read_lines(f"{stem}.{label}")]
+        by_source = {row[0].strip(): row[1] for row in rows}
+        outputs[direction] = [[by_source.get(line, "")] for line in corpus.test[direction[0]]]
+    return outputs
+
+
+def own_runs(arguments: Sequence[str], corpora: Mapping[str, Corpus]) -> dict[str, Runs]:
+    runs: dict[str, Runs] = {name: {} for name in corpora}
+    for argument in arguments:
+        label, _, directory = argument.partition("=")
+        corpus_name, _, name = label.rpartition(":")
+        if not name or not directory:
+            raise UsageError(f"--run {argument!r} is not NAME=RUN_DIR. Try --run editor=runs/a.")
+        if (corpus_name := corpus_name or "yelp") not in corpora:
+            raise unknown("corpus", corpus_name, corpora)
+        corpus, pattern = corpora[corpus_name], f"{directory}/eval/outputs.{{style}}.txt"
+        outputs = systems.read_system(pattern, corpus, corpus.directions, corpus.test)
+        runs[corpus_name].setdefault(name, []).append(outputs)
+    return runs
+
+
+def add_outside_scores(table: Table, corpus: Corpus, runs: Runs, names: Sequence[str]) -> None:
+    """Scores the named systems again, or all of them, with the outside judges too."""
+    judges = OutsideJudges()
+    scorer = Scorer(corpus, outside=judges)
+    fixed: Runs = {
+        "copy": [{d: corpus.test[d[0]] for d in corpus.directions}],
+        "human": [{d: sets[0] for d, sets in corpus.references.items()}],
+    }
+    for name in table["systems"]:
+        if not names or name in names:
+            seeds = (fixed | runs)[name]
+            table["systems"][name] = (
+                scorer.table({name: seeds})["systems"][name] if seeds[1:] else scorer.score(*seeds)
+            )
+    table["signature"] = scorer.signature()
+    table["warnings"] += filter(None, [judges.label_mismatch(corpus.styles)])
+
+
+def correlation_table(corpus: Corpus, path: Path) -> str:
+    rated = ratings.read_ratings(path)
+    rhos = ratings.correlations(corpus, rated)
+    body = [
+        [title, *(f"{rho:.2f}" for rho in rhos[name].values())]
+        for name, title in (TITLES | PARTS).items()
+        if name in rhos
+    ]
+    headings = ["Score", "Style rating", "Content rating", "Grammar rating", "Lowest of the three"]
+    return (
+        markdown_grid(headings, body) + f"\nSpearman's correlation over {len(rated):,} outputs.\n"
+    )
+
+
+def replace_section(page: str, name: str, text: str) -> str:
+    start, end = f"<!-- generated: {name} -->", f"<!-- end: {name} -->"
+    if not (match := re.search(f"{start}.*?{end}", page, re.DOTALL)):
+        raise UsageError(f"The page has no place for {name}. Add the lines {start} and {end}.")
+    return f"{page[: match.start()]}{start}\n\n{text}\n{end}{page[match.end() :]}"
+
+
+def rebuild(args: argparse.Namespace) -> None:
+    folders = {name: args.data / folder for name, folder in FOLDERS.items()}
+    corpora = {name: read_folder(folder) for name, folder in folders.items() if folder.is_dir()}
+    if not corpora:
+        raise UsageError(f"{args.data} has no corpus. It must hold {', '.join(FOLDERS.values())}.")
+    own = own_runs(args.run, corpora)
+    others = {name: published(folders[name], corpus) for name, corpus in corpora.items()}
+    known = sorted({"copy", "human"}.union(*own.values(), *others.values()))
+    for name in set(args.outside or ()).difference(known):
+        raise unknown("system", name, known)
+    sections = {}
+    for name, corpus in corpora.items():
+        for taken in own[name].keys() & {"copy", "human", *others[name]}:
+            raise UsageError(f"{taken!r} is already a row of the {name} table. Rename the run.")
+        runs = own[name] | others[name]
+        table = Scorer(corpus).table(runs)
+        if args.outside is not None and name in args.outside_on:
+            add_outside_scores(table, corpus, runs, args.outside)
+        scores = table["systems"]
+        ranked = sorted(others[name], key=lambda system: -scores[system]["joint"])
+        order = [system for system in scores if system not in others[name]] + ranked
+        sections[name] = tables.to_markdown(table | {"systems": {s: scores[s] for s in order}})
+        if (rated := folders[name] / "human_ratings.tsv").exists():
+            sections[f"{name} ratings"] = correlation_table(corpus, rated)
+    page = "".join(f"{line}\n" for line in read_lines(args.page))
+    for name, text in sections.items():
+        page = replace_section(page, name, text)
+    storage.write_text(args.page, page)
+    print(f"Rebuilt {', '.join(sections)} in {args.page}.", file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--data", type=Path, required=True, help=f"holds {', '.join(FOLDERS.values())}")
+    add("--run", action="append", default=[], metavar="[CORPUS:]NAME=RUN_DIR", help="default: yelp")
+    add("--outside", nargs="*", metavar="SYSTEM", help="outside judges for these, or for all")
+    add("--outside-on", nargs="+", choices=FOLDERS, default=["yelp"], help="default: yelp")
+    add("--page", type=Path, default=PAGE)
+    try:
+        rebuild(parser.parse_args(arguments))
+    except UsageError as error:
+        parser.exit(2, f"{error}\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+import argparse
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from stx_jax.data.layouts import write_folder
+from stx_jax.data.toy import toy_corpus
+from stx_jax.evaluation.scoring import Scorer
+
+SHARED_DATA = Path(__file__).parents[3] / "shared" / "data"
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="session")
+def judge_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("judge-cache")
+
+
+@pytest.fixture(autouse=True)
+def own_cache(judge_cache, monkeypatch):
+    monkeypatch.setenv("STX_CACHE", str(judge_cache))
+
+
+@pytest.fixture(scope="session")
+def reviews():
+    return toy_corpus(600)
+
+
+@pytest.fixture
+def scorer(reviews):
+    return Scorer(reviews)
+
+
+@pytest.fixture
+def right(reviews):
+    """The outputs of a system that is always right."""
+    return {direction: [[x] for x in sets[0]] for direction, sets in reviews.references.items()}
+
+
+@pytest.fixture(scope="session")
+def review_folder(reviews, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reviews")
+    write_folder(reviews, folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def shared_yelp():
+    if not (SHARED_DATA / "yelp").is_dir():
+        pytest.skip("the Yelp data is not in ../shared/data")
+    return SHARED_DATA / "yelp"
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs a command's module and gives what it printed."""
+
+    def run(module, *arguments):
+        parser = argparse.ArgumentParser()
+        module.add_arguments(parser)
+        module.run(parser.parse_args(list(map(str, arguments))))
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not installed")
+    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+    as_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    with api.sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=chromium, args=CHROMIUM_FLAGS, chromium_sandbox=not as_root
+        )
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A page that fails its test on any error, dialog or use of the network."""
+    context = browser.new_context(offline=True)
+    page, faults = context.new_page(), []
+    page.set_default_timeout(120_000)
+    page.on("pageerror", faults.append)
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith("http") and faults.append(request))
+    yield page
+    context.close()
+    assert not faults
