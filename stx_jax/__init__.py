@@ -1,0 +1,45 @@
+"""Text style transfer without parallel data."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stx_jax.api.configs import default_config
+    from stx_jax.api.model import Model, load
+    from stx_jax.api.own_text import train
+    from stx_jax.errors import UsageError
+    from stx_jax.evaluation.systems import score
+    from stx_jax.rewriting.results import Edit, Result, Rewrite
+
+__all__ = [
+    "Edit",
+    "Model",
+    "Result",
+    "Rewrite",
+    "UsageError",
+    "default_config",
+    "load",
+    "score",
+    "train",
+]
+
+# Imported on first use, since JAX takes seconds and `stx --help` needs none of it.
+_HOMES = {
+    "api.configs": ["default_config"],
+    "api.model": ["Model", "load"],
+    "api.own_text": ["train"],
+    "errors": ["UsageError"],
+    "evaluation.systems": ["score"],
+    "rewriting.results": ["Edit", "Result", "Rewrite"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"stx_jax.{module}"), name)
+    raise AttributeError(f"module 'stx_jax' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -20,6 +20,22 @@ def one_of(*choices: str) -> Any:
     return dataclasses.field(default=choices[0], metadata={"choices": choices})
 
 
+def check_heads(width: int, heads: int) -> None:
+    if width % (2 * heads):
+        raise UsageError(
+            f"config.model.width must be a multiple of {2 * heads}, twice the heads, not {width}."
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class SearchConfig:
+    """How a method that writes whole sentences decodes them."""
+
+    search: str = one_of("beam", "greedy", "sample")
+    beams: int = within(4, 1, 64)
+    temperature: float = within(1.0, 0.01)
+
+
 @dataclasses.dataclass(frozen=True)
 class DataConfig:
     name: str = "yelp"
@@ -44,6 +60,7 @@ class OptimizerSpec:
 class TrainConfig:
     steps: int = within(6000, 1)
     batch_size: int = within(512, 1)
+    buckets: int = within(3, 1, 3)
     accumulate: int = within(1, 1)
     steps_per_dispatch: int = within(10, 1, 1000)
     precision: str = one_of("auto", "float32", "bfloat16")

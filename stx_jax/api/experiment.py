@@ -16,6 +16,7 @@ from stx_jax.data.batching import Sampler
 from stx_jax.data.classifier import StyleClassifier
 from stx_jax.data.corpus import Corpus
 from stx_jax.data.encoded import MAX_WORDS, encode_corpus
+from stx_jax.data.layouts import write_folder
 from stx_jax.methods import METHODS
 from stx_jax.methods.settings import freeze
 from stx_jax.rewriting.rewriter import Rewriter
@@ -37,6 +38,7 @@ def run_experiment(
     directory: RunDirectory,
     plan: Callable[["Experiment"], Settings] | None = None,
     notes: Mapping[str, Any] | None = None,
+    keep_corpus: bool = False,
 ) -> None:
     """`plan` may settle the length of training once the data is ready; `notes` go in run.json."""
     manifest = {"config": settings.to_dict(), "corpus": corpus.fingerprint, **(notes or {})}
@@ -50,6 +52,8 @@ def run_experiment(
         if mesh.is_lead_host():
             stack.enter_context(directory.locked())
             directory.write_manifest(manifest)
+            if keep_corpus and not directory.has_text():
+                write_folder(corpus, directory.corpus)
             _prepare(settings, corpus, directory)
         mesh.wait_for_hosts("prepared")
         try:
@@ -89,7 +93,7 @@ class Experiment:
         self.method = method = METHODS[settings.method](settings, vocabulary)
         rows = rows_per_style(settings, vocabulary.style_count)
         group = settings.train.steps_per_dispatch
-        sampler = Sampler(self.text, vocabulary, rows, settings.seed, group)
+        sampler = Sampler(self.text, vocabulary, rows, settings.seed, group, settings.train.buckets)
         make_batch = functools.partial(method.make_batch, tables=self.prepared.tables)
         self.trainer = Trainer(settings, method.init, method.updates(), make_batch, sampler)
         self._validated = Trained(0, {}, {})

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from etils import epath
 
+from stx_jax.config import Settings
+from stx_jax.data.style_names import fold
 from stx_jax.errors import UsageError
 from stx_jax.methods import METHODS
 from stx_jax.methods.settings import for_inference, freeze
@@ -28,11 +30,8 @@ class Model:
     """Nothing in it changes after loading, so threads may share one."""
 
     def __init__(self, path: epath.PathLike, config: Mapping[str, Any] | None = None) -> None:
-        prepared, trained = load_model(path)
         self._path = path
-        self._settings = for_inference(freeze(prepared.config), config or {})
-        self._method = METHODS[self._settings.method](self._settings, prepared.vocabulary)
-        self._rewriter = Rewriter(self._method, self._settings.rewrite, prepared, trained)
+        self._rewriter, self._settings = load_rewriter(path, config or {})
 
     @property
     def styles(self) -> list[str]:
@@ -62,6 +61,8 @@ class Model:
         wanted style (onetomany), and `weight` is Kim and Sohn's raw w (adaptive).
         """
         kept = (keep,) if isinstance(keep, str) else tuple(keep)
+        named = {fold(style): style for style in self.styles}
+        to, source = named.get(fold(str(to)), to), source and named.get(fold(str(source)), source)
         options = Options(to, source, strength, n, seed, kept, like, weight)
         options.check(self.method, self.styles)
         lines = _as_strings(texts)
@@ -92,7 +93,7 @@ class Model:
         usable &= [word.isalpha() for word in vocabulary.words]
         word = vocabulary.words[(vocabulary.evidence[0] - 100 * ~usable).argmax()]
         texts = [" ".join([word] * length) for length in (3, 16, 24, 36, 48, 64, 100)]
-        like = word if "like" in self._method.options else None
+        like = word if "like" in self._rewriter.method.options else None
         for n in (1, 2):
             self.transfer(texts, self.styles[1], source=self.styles[0], n=n, like=like)
 
@@ -104,6 +105,13 @@ class Model:
 def load(path: epath.PathLike, config: Mapping[str, Any] | None = None) -> Model:
     """Opens a run directory or an exported folder. `config` sets `decode.*` and `rewrite.*`."""
     return Model(path, config)
+
+
+def load_rewriter(path: epath.PathLike, config: Mapping[str, Any]) -> tuple[Rewriter, Settings]:
+    prepared, trained = load_model(path)
+    settings = for_inference(freeze(prepared.config), config)
+    method = METHODS[settings.method](settings, prepared.vocabulary)
+    return Rewriter(method, settings.rewrite, prepared, trained), settings
 
 
 def _as_strings(texts: Texts) -> list[str]:

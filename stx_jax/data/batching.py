@@ -43,12 +43,13 @@ class Sampler:
         rows_per_style: int,
         seed: int,
         steps_per_dispatch: int = 1,
+        buckets: int = 3,
     ) -> None:
         self._text, self._token_counts = text, vocabulary.token_counts
         self.rows_per_style, self._seed, self._group = rows_per_style, seed, steps_per_dispatch
         lengths = np.add.reduceat(self._token_counts[text.words], text.offsets[:-1])
         by_style = [text.sentences_of(style) for style in range(vocabulary.style_count)]
-        self.lengths = choose_buckets([lengths[sentences] for sentences in by_style])
+        self.lengths = choose_buckets([lengths[sentences] for sentences in by_style], buckets)
         bucket_of = np.searchsorted(self.lengths[:-1], lengths)
         self._members = [
             [sentences[bucket_of[sentences] == bucket] for sentences in by_style]
@@ -93,8 +94,8 @@ class Sampler:
         return generator.permutation(self._members[bucket][style])
 
 
-def choose_buckets(lengths_by_style: list[Int[np.ndarray, " _"]]) -> tuple[int, ...]:
-    """At most three lengths, among the corpus's quantiles, that waste the least on padding."""
+def choose_buckets(lengths_by_style: list[Int[np.ndarray, " _"]], most: int) -> tuple[int, ...]:
+    """Up to `most` lengths, among the corpus's quantiles, that waste the least on padding."""
     longest = max(int(np.ceil(np.quantile(lengths, _UNCROPPED))) for lengths in lengths_by_style)
     share_within = np.stack(
         [
@@ -112,5 +113,7 @@ def choose_buckets(lengths_by_style: list[Int[np.ndarray, " _"]]) -> tuple[int, 
         return float(shares.mean(axis=0) @ limits) + 1.5 * len(limits)
 
     cuts = sorted(set(np.searchsorted(share_within.mean(axis=0), np.arange(1, 20) / 20).tolist()))
-    options = [(*some, longest) for count in range(3) for some in itertools.combinations(cuts, count)]
+    options = [
+        (*some, longest) for count in range(most) for some in itertools.combinations(cuts, count)
+    ]
     return min(options, key=cost)

@@ -35,11 +35,7 @@ class Corpus:
     def form(self) -> TextForm:
         """How the training text is written, judged from lines spread evenly through it."""
         return detect_form(
-            [
-                line
-                for lines in self.train.values()
-                for line in lines[:: max(1, len(lines) // 2000)]
-            ]
+            [line for lines in self.train.values() for line in lines[:: max(1, len(lines) // 2000)]]
         )
 
     @functools.cached_property

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Sequence
-from typing import TextIO
+from typing import Protocol
 
 import regex
 
@@ -24,10 +24,20 @@ def inert(value: Value) -> str:
     return "" if value is None else str(value)
 
 
+def json_line(value: object) -> str:
+    """Readable JSON that holds nothing a terminal would obey or a reader take for a line end."""
+    line = json.dumps(value, ensure_ascii=False)
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+
+
+class Writable(Protocol):
+    def write(self, text: str, /) -> int: ...
+
+
 class TableWriter:
     """Writes the title rows and the header at once, then each row as it is given."""
 
-    def __init__(self, table: Table, stream: TextIO, added_columns: Sequence[str]) -> None:
+    def __init__(self, table: Table, stream: Writable, added_columns: Sequence[str]) -> None:
         self._table = table
         self._stream = stream
         self.added_columns = _unused_names(added_columns, table.header)
@@ -39,8 +49,7 @@ class TableWriter:
         """Writes `row` as it was read, with one value for each added column."""
         if isinstance(row.cells, dict):
             names = _unused_names(self.added_columns, list(row.cells))
-            line = json.dumps(row.cells | dict(zip(names, values, strict=True)), ensure_ascii=False)
-            self._stream.write(_UNPRINTABLE.sub(lambda m: f"\\u{ord(m[0]):04x}", line) + "\n")
+            self._stream.write(json_line(row.cells | dict(zip(names, values, strict=True))) + "\n")
             return
         width = len(self._table.header)
         padded = row.cells + [""] * (width - len(row.cells))

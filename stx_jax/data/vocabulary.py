@@ -78,6 +78,13 @@ class Vocabulary:
     def token_counts(self) -> Int[np.ndarray, " words"]:
         return np.diff(self._pieces[1]).astype(np.int32)
 
+    @functools.cached_property
+    def word_of_token(self) -> Int[np.ndarray, " tokens"]:
+        """The word that each token spells by itself, or PAD."""
+        tokenizer = self.tokenizer
+        spelt = ["".join(tokenizer.decode([token])) for token in range(tokenizer.size)]
+        return np.array([self.index.get(word, PAD) for word in spelt]) * tokenizer.starts_word
+
     def spell(
         self, words: Int[np.ndarray, "*rows words"], length: int
     ) -> tuple[Int[np.ndarray, "*rows length"], Int[np.ndarray, "*rows length"]]:

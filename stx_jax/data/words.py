@@ -9,7 +9,7 @@ import regex
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 _LETTER = rf"[\w--[{_UNSPACED}]]"
-_LINK = r"""(?:https?://|www\.)[!-~]*[\w/=#&%+~\-&&\p{ASCII}]|[\w.+\-&&\p{ASCII}]{1,64}@[a-z\d\-]+(?:\.[a-z\d\-]+)+"""  # noqa: E501
+_LINK = r"""(?:https?://|www\.)[!-~]*[\w/=#&%+~\-&&\p{ASCII}]|[\w.+\-&&\p{ASCII}]{1,64}@[a-z\d\-]+(?:\.[a-z\d\-]+)+"""
 _CLITIC = r"(?:n['’]t|['’](?:s|m|d|re|ve|ll))"
 _WORD = regex.compile(
     rf"""{_LINK}

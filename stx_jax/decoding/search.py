@@ -7,7 +7,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from stx_jax.contracts import END, PAD, SPECIAL_COUNT, START
+from stx_jax.config import SearchConfig
+from stx_jax.contracts import END, PAD, SPECIAL_COUNT, START, Candidate
 
 _IMPOSSIBLE = -1e9
 Cache = Any  # arrays whose first two axes are (rows, beams)
@@ -22,9 +23,31 @@ class Hypotheses(NamedTuple):
     scores: Float[Array, "rows beams"]  # summed log-probabilities; see `is_real`
 
 
-def is_real(score: float) -> bool:
+def is_real(scores: Any) -> Any:
     """False for the filler of a beam that is wider than the number of possible sentences."""
-    return score > _IMPOSSIBLE / 2
+    return scores > _IMPOSSIBLE / 2
+
+
+def candidates(found: Hypotheses, spell: Callable[[list[int]], tuple[str, ...]]) -> list[Candidate]:
+    """One row's hypotheses as words, best first."""
+    pairs = zip(found.tokens.tolist(), found.scores.tolist(), strict=True)
+    real = [Candidate(spell(tokens), score) for tokens, score in pairs if is_real(score)]
+    return sorted(real, key=lambda candidate: -candidate.score)
+
+
+def decode(
+    config: SearchConfig,
+    step: Step,
+    cache: Cache,
+    limits: Int[Array, " rows"],
+    length: int,
+    keys: PRNGKeyArray,
+) -> Hypotheses:
+    if config.search == "sample":
+        return sample(step, cache, limits, length, config.beams, keys, config.temperature)
+    return beam_search(
+        step, cache, limits, length, 1 if config.search == "greedy" else config.beams
+    )
 
 
 def beam_search(
@@ -43,7 +66,7 @@ def beam_search(
         return scores, tokens, parents
 
     only_first = jnp.where(jnp.arange(beams) == 0, 0.0, _IMPOSSIBLE)
-    return _decode(step, cache, limits, length, only_first, choose)
+    return _extend(step, cache, limits, length, only_first, choose)
 
 
 def sample(
@@ -62,10 +85,10 @@ def sample(
         tokens = jax.vmap(jax.random.categorical)(step_keys, totals / temperature)
         return jnp.take_along_axis(totals, tokens[..., None], axis=-1)[..., 0], tokens, None
 
-    return _decode(step, cache, limits, length, jnp.zeros(draws), choose)
+    return _extend(step, cache, limits, length, jnp.zeros(draws), choose)
 
 
-def _decode(
+def _extend(
     step: Step,
     cache: Cache,
     limits: Int[Array, " rows"],

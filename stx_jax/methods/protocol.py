@@ -1,9 +1,10 @@
 """What a method supplies. The loop and the rewriting path know methods only through this."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
-from jaxtyping import PRNGKeyArray
+import numpy as np
+from jaxtyping import Float, PRNGKeyArray
 
 from stx_jax.config import Settings
 from stx_jax.contracts import Batch, Candidate, Dial, Params, Request, Tables, Update
@@ -40,3 +41,19 @@ class Method(Protocol):
         self, params: Params, tables: Tables, requests: Sequence[Request]
     ) -> list[list[Candidate]]:
         """Candidates for each request, the method's favourite first."""
+
+
+@runtime_checkable
+class HasLatents(Protocol):
+    """A method that decodes from one vector a sentence, which a report can then draw."""
+
+    def latents(
+        self, params: Params, requests: Sequence[Request]
+    ) -> Float[np.ndarray, "requests latent"]: ...
+
+
+@runtime_checkable
+class HasDraws(Protocol):
+    """A method whose rewrites vary with the seed. `one_draw` has the fields for a single one."""
+
+    one_draw: ClassVar[Mapping[str, Any]]

@@ -21,10 +21,12 @@ _SHARED_PRESETS: dict[str, dict[str, Any]] = {
     },
     "smoke": {
         "data.vocab_size": 1000,
+        "optimizer.name": "adam",
         "optimizer.learning_rate": 1e-2,
         "optimizer.warmup_steps": 20,
         "train.steps": 200,
         "train.batch_size": 32,
+        "train.buckets": 1,
         "train.steps_per_dispatch": 1,
         "train.log_every": 10,
         "train.checkpoint_every": 50,
@@ -76,7 +78,9 @@ def resolve(config: Mapping[str, Any], overrides: Mapping[str, Any]) -> Settings
     recipe, recipes = overrides.get("recipe", flat["recipe"]), METHODS[method].recipes
     if recipe not in recipes:
         raise unknown(f"recipe of {method}", recipe, recipes)
-    flat |= {name: value for name, value in recipes[recipe].items() if flat[name] == untouched[name]}
+    flat |= {
+        name: value for name, value in recipes[recipe].items() if flat[name] == untouched[name]
+    }
     return freeze(flat | dict(overrides))
 
 

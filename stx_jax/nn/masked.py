@@ -34,6 +34,10 @@ def after_start(tokens: Int[Array, "*rows length"]) -> Int[Array, "*rows length"
     return jnp.concatenate([jnp.full_like(tokens[..., :1], START), tokens[..., :-1]], axis=-1)
 
 
-def sinusoids(positions: Int[Array, "*shape"], width: int) -> Float[Array, "*shape width"]:
-    angles = positions[..., None] * 10_000.0 ** -jnp.linspace(0, 1, width // 2, endpoint=False)
+def sinusoids(
+    positions: Int[Array, "*shape"], width: int, slowest: float = 10_000
+) -> Float[Array, "*shape width"]:
+    angles = positions[..., None] * float(slowest) ** -jnp.linspace(
+        0, 1, width // 2, endpoint=False
+    )
     return jnp.concatenate([jnp.sin(angles), jnp.cos(angles)], axis=-1)

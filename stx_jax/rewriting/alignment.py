@@ -76,7 +76,7 @@ def _differences(source: Sequence[str], candidate: Sequence[str]) -> Iterator[Ch
 
 def _mend_negations(words: Sequence[str], source: Sequence[str]) -> list[str]:
     """Makes "ca go" into "can go", "will n't" into "wo n't" and "very n't" into "very not"."""
-    takes_clitic = "is are was were do does did has have had could would should must need".split()
+    takes_clitic = ["is", "are", "was", "were", "do", "does", "did", "has", "have", "had", "could", "would", "should", "must", "need"]
     pairs = set(zip(source, [*source[1:], ""], strict=True))
     mended = list(words)
     for index, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=True)):

@@ -40,7 +40,7 @@ class Rewriter:
     def __init__(
         self, method: Method, config: RewriteConfig, prepared: Prepared, trained: Trained
     ) -> None:
-        self.styles, self.vocabulary = prepared.styles, prepared.vocabulary
+        self.method, self.styles, self.vocabulary = method, prepared.styles, prepared.vocabulary
         self.classifier, self._calibration = prepared.classifier, trained.calibration
         self.params = jax.device_put(trained.params, mesh.replicated(mesh.local_mesh()))
         self.tables = prepared.tables | trained.tables
@@ -88,7 +88,9 @@ class Rewriter:
         sentences = {
             start: sentence
             for start, end in spans
-            if not (sentence := read_sentence(text[start:end], self.vocabulary, options.keep)).is_foreign
+            if not (
+                sentence := read_sentence(text[start:end], self.vocabulary, options.keep)
+            ).is_foreign
         }
         if not all(map(self.fits, sentences.values())):
             return dataclasses.replace(plan, status="too_long")

@@ -49,6 +49,7 @@ def validate(rewriter: Rewriter, dev: Lines, count: int) -> Validation:
             {
                 "source": sentence.text,
                 "text": apply_edits(sentence.text, splice(sentence, changes, vocabulary)),
+                "from": rewriter.styles[job.source],
                 "to": rewriter.styles[job.target],
             }
         )

@@ -17,7 +17,12 @@ from stx_jax.data.words import TextForm
 from stx_jax.errors import UsageError
 
 FORMAT_VERSION = 1
-DESCRIPTION, TOKENIZER, TABLES, WEIGHTS = "model.json", "tokenizer.model", "tables.npz", "weights.npz"
+DESCRIPTION, TOKENIZER, TABLES, WEIGHTS = (
+    "model.json",
+    "tokenizer.model",
+    "tables.npz",
+    "weights.npz",
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -104,7 +109,9 @@ def find_model(path: epath.PathLike) -> epath.Path:
         if (folder / DESCRIPTION).exists():
             return folder
     cause = "holds no model" if path.exists() else "does not exist"
-    raise UsageError(f"{path} {cause}. Give the --workdir of a training run, or an exported folder.")
+    raise UsageError(
+        f"{path} {cause}. Give the --workdir of a training run, or an exported folder."
+    )
 
 
 def load_model(path: epath.PathLike) -> tuple[Prepared, Trained]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 from jax.sharding import Mesh
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt
 
 from stx_jax import mesh as meshes
 from stx_jax.contracts import Params, Update
@@ -17,6 +17,7 @@ class Live(NamedTuple):
     """What every step changes."""
 
     step: Int[Array, ""]
+    seed: UInt[Array, ""]  # here and not a constant, so that all seeds share one compiled step
     params: Params
     averaged: Params  # what is validated and kept
     optimizers: dict[str, Any]
@@ -35,12 +36,12 @@ class State(NamedTuple):
 
 
 def initial_state(
-    init: Callable[[PRNGKeyArray], Params], updates: Sequence[Update], seed: int
+    init: Callable[[PRNGKeyArray], Params], updates: Sequence[Update], seed: UInt[Array, ""]
 ) -> State:
     params = init(jax.random.key(seed))
     optimizers = {u.group: build_optimizer(u.optimizer).init(params[u.group]) for u in updates}
     return State(
-        Live(jnp.int32(0), params, params, optimizers, jnp.int32(NOT_COOLING)),
+        Live(jnp.int32(0), seed, params, params, optimizers, jnp.int32(NOT_COOLING)),
         Best(jnp.int32(0), params, jnp.float32(-1)),
     )
 

@@ -24,7 +24,7 @@ def gradients(
     return grads, metrics | {f"{update.group}_loss": loss}
 
 
-def make_step(updates: Sequence[Update], seed: int, steps_per_epoch: int, accumulate: int) -> Step:
+def make_step(updates: Sequence[Update], steps_per_epoch: int, accumulate: int) -> Step:
     def all_gradients(params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Params, Metrics]:
         # All see the same parameters and key, so the compiler shares their common work.
         grads, metrics = {}, {}
@@ -48,7 +48,7 @@ def make_step(updates: Sequence[Update], seed: int, steps_per_epoch: int, accumu
         return jax.lax.fori_loop(0, accumulate, add, zeros)
 
     def step(live: Live, batch: Batch) -> tuple[Live, Metrics]:
-        key = jax.random.fold_in(jax.random.key(seed), live.step + 1)
+        key = jax.random.fold_in(jax.random.key(live.seed), live.step + 1)
         grads, metrics = (accumulated if accumulate > 1 else all_gradients)(live.params, batch, key)
         params, averaged, optimizers = dict(live.params), dict(live.averaged), {}
         for group, _, spec in updates:
@@ -62,7 +62,8 @@ def make_step(updates: Sequence[Update], seed: int, steps_per_epoch: int, accumu
             )
             metrics.setdefault("learning_rate", rate)
         metrics["gradient_norm"] = optax.tree.norm(grads)
-        return Live(live.step + 1, params, averaged, optimizers, live.cooling_since), metrics
+        changed = {"params": params, "averaged": averaged, "optimizers": optimizers}
+        return live._replace(step=live.step + 1, **changed), metrics
 
     return step
 

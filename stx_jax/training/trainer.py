@@ -35,10 +35,13 @@ class Trainer:
         self.config, self.sampler = settings.train, sampler
         self._make_batch, self._mesh = make_batch, mesh.global_mesh()
         self._rows = mesh.host_rows(sampler.rows_per_style)
-        self._initial = functools.partial(initial_state, init, updates, settings.seed)
-        self.shapes = placed(jax.eval_shape(self._initial), self._mesh, self.config.shard_parameters)
+        self._initial = functools.partial(initial_state, init, updates)
+        self._seed = np.uint32(settings.seed)
+        self.shapes = placed(
+            jax.eval_shape(self._initial, self._seed), self._mesh, self.config.shard_parameters
+        )
         self._shardings = jax.tree.map(lambda leaf: leaf.sharding, self.shapes)
-        step = make_step(updates, settings.seed, sampler.steps_per_epoch, self.config.accumulate)
+        step = make_step(updates, sampler.steps_per_epoch, self.config.accumulate)
         self._dispatch = jax.jit(
             several_steps(step),
             out_shardings=(self._shardings.live, mesh.replicated(self._mesh)),
@@ -46,7 +49,7 @@ class Trainer:
         )
 
     def initial_state(self) -> State:
-        return jax.jit(self._initial, out_shardings=self._shardings)()
+        return jax.jit(self._initial, out_shardings=self._shardings)(self._seed)
 
     def place(self, value: float, like: jax.Array) -> jax.Array:
         """A number for the state. One host-local leaf would break a save on several hosts."""

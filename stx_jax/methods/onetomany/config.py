@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from stx_jax.config import one_of, within
+from stx_jax.config import SearchConfig, one_of, within
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,13 +36,11 @@ class ModelConfig:
 
 
 @dataclasses.dataclass(frozen=True)
-class DecodeConfig:
+class DecodeConfig(SearchConfig):
     codes: str = one_of("random", "retrieved", "mean")
     code_count: int = within(4, 1, 64)
     retrieval_pool: int = within(32, 1)
-    search: str = one_of("beam", "greedy", "sample")
     beams: int = within(6, 1, 64)
-    temperature: float = within(1.0, 0.01)
 
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -50,9 +48,12 @@ PRESETS: dict[str, dict[str, Any]] = {
     "small": {
         "data.vocab_size": 3000,
         "model.width": 128,
-        "optimizer.learning_rate": 3e-3,
-        "train.steps": 3000,
+        "optimizer.learning_rate": 5e-3,
+        "optimizer.warmup_steps": 50,
+        "optimizer.decay_steps": 300,
+        "train.steps": 1200,
         "train.batch_size": 128,
+        "train.validate_every": 300,
     },
     "smoke": {
         "model.width": 32,
@@ -62,6 +63,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "decode.beams": 4,
     },
 }
+
+ONE_DRAW: dict[str, Any] = {"decode.code_count": 1, "rewrite.rank": False}
 
 RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
@@ -85,7 +88,6 @@ RECIPES: dict[str, dict[str, Any]] = {
         "optimizer.weight_decay": 0.0,
         "optimizer.clip_norm": 0.0,
         "optimizer.average": 0.0,
-        "decode.code_count": 1,
-        "rewrite.rank": False,
+        **ONE_DRAW,
     },
 }

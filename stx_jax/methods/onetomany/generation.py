@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array
 
 from stx_jax.config import Settings
 from stx_jax.contracts import END, MASK, PAD, Candidate, Params, Request, Tables
@@ -51,12 +51,8 @@ class Generator:
         for direction, rows in by_direction.items():
             search_batch = jax.tree_util.Partial(self._search, params["generator"], *direction)
             found = map_rows(search_batch, list(rows.values()), self._batch_size, room=_ROOM)
-            for index, (tokens, scores) in zip(rows, found, strict=True):
-                results[index] = [
-                    Candidate(self.vocabulary.tokenizer.decode(tokens[i].tolist()), float(scores[i]))
-                    for i in np.argsort(-scores, kind="stable")
-                    if search.is_real(scores[i])
-                ]
+            for index, hypotheses in zip(rows, found, strict=True):
+                results[index] = search.candidates(hypotheses, self.vocabulary.tokenizer.decode)
         return results
 
     def _hide(self, request: Request) -> list[int]:
@@ -76,7 +72,7 @@ class Generator:
 
     def _search_batch(
         self, stacked: Params, source_style: Array, target_style: Array, batch: dict[str, Array]
-    ) -> tuple[Int[Array, "rows found length"], Float[Array, "rows found"]]:
+    ) -> search.Hypotheses:
         network, source = self.network, batch["tokens"]
         (rows, length), code_count = source.shape, batch["codes"].shape[1]
         encoder, decoder = of_style(stacked, source_style), of_style(stacked, target_style)
@@ -99,14 +95,14 @@ class Generator:
         )
         tokens, scores = tokens.reshape(rows, -1, length), scores.reshape(rows, -1)
         if not self._rank:
-            return tokens, scores
+            return search.Hypotheses(tokens, scores)
         # Each code favours its own words, so all candidates are compared under the mean code.
         found = tokens.shape[1]
         flat = tokens.reshape(-1, length)
         z, sources = styled(repeated(batch["mean_code"], found), found)
         likelihood = network.log_likelihood(decoder, z, sources, flat)
         rescored = jnp.where(flat != PAD, likelihood, 0).sum(axis=-1).reshape(rows, found)
-        return tokens, jnp.where(search.is_real(scores), rescored, scores)
+        return search.Hypotheses(tokens, jnp.where(search.is_real(scores), rescored, scores))
 
     def decode(
         self, params: Params, z: Array, source: Array, limits: Array, keys: Array
@@ -119,7 +115,4 @@ class Generator:
 
         rows, length, width = z.shape
         history = jnp.zeros((rows, network.config.decoder_layers, KERNEL - 1, width), z.dtype)
-        if config.search == "sample":
-            return search.sample(step, history, limits, length, config.beams, keys, config.temperature)
-        beams = 1 if config.search == "greedy" else config.beams
-        return search.beam_search(step, history, limits, length, beams)
+        return search.decode(config, step, history, limits, length, keys)

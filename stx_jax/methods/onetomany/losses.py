@@ -120,7 +120,9 @@ class Objective:
         if config.training_codes == "retrieved":
             queries = sentence_mean(moved, arrived != PAD)
             chosen = _retrieve(queries, sentence_mean(content, source != PAD), retrieval_key)
-            target_codes = jax.tree.map(lambda code: jax.vmap(lambda c, i: c[i])(code, chosen), codes)
+            target_codes = jax.tree.map(
+                lambda code: jax.vmap(lambda c, i: c[i])(code, chosen), codes
+            )
         transferred = adain(moved, arrived != PAD, *target_codes)
         return Streams(codes, z, *self._transferred((lower, used)), transferred, arrived, shift)
 

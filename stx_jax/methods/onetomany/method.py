@@ -24,6 +24,7 @@ class OneToMany:
     presets = config.PRESETS
     recipes = config.RECIPES
     options = frozenset({"like"})
+    one_draw = config.ONE_DRAW
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
         self.settings, self.vocabulary = settings, vocabulary

@@ -1,0 +1,82 @@
+"""Fits a model to a corpus, and its training to the time that is left."""
+
+import logging
+import time
+from typing import Any
+
+import jax
+import numpy as np
+
+from stx_jax import mesh
+from stx_jax.api.experiment import Experiment
+from stx_jax.data.corpus import Corpus
+from stx_jax.methods.settings import defaults
+from stx_jax.rewriting.validation import validate
+from stx_jax.run.model import Trained
+
+_log = logging.getLogger(__name__)
+_MOST_EPOCHS = 20  # beyond this, a model only learns its corpus by heart
+_FEWEST_STEPS = 100
+_VALIDATIONS = 2
+_SHARE_FOR_DEV = 0.1  # of the time left, for validation and calibration
+_TIMED_SENTENCES = 16
+
+
+def sized(corpus: Corpus, method: str, minutes: float) -> dict[str, Any]:
+    """A config whose size suits the text, the time and the hardware."""
+    samples = [lines[:: max(1, len(lines) // 500)] for lines in corpus.train.values()]
+    length = float(np.mean([len(corpus.form.words(line)) for lines in samples for line in lines]))
+    words = length * sum(map(len, corpus.train.values()))
+    on_cpu = jax.default_backend() == "cpu"
+    preset = "small" if on_cpu or words < 500_000 else "full"
+    known = defaults(method, preset)
+    fields: dict[str, Any] = {
+        "data.name": "own",
+        "data.vocab_size": int(np.clip(6 * words**0.5, 1000, known["data.vocab_size"])),
+        "train.steps_per_dispatch": 1 if on_cpu else 10,
+    }
+    if preset == "small":
+        is_brief = words < 100_000 or (on_cpu and minutes < 8)
+        fields["train.batch_size"] = int(np.clip((800 if is_brief else 1600) / length, 16, 128))
+        fields["train.buckets"] = 1 if minutes < 3 else 2 if is_brief else 3
+        if is_brief:
+            fields |= {"model.width": 96, "model.hidden_width": 256, "model.layers": 2}
+        if words < 100_000 or (not on_cpu or words < 50_000 * minutes):
+            fields["model.dropout"] = 0.15  # the text will be seen many times
+    return {"method": method, "preset": preset} | {n: v for n, v in fields.items() if n in known}
+
+
+def plan(experiment: Experiment, deadline: float) -> dict[str, int]:
+    """Times training and rewriting, compiling both on the way, and fills the time that is left."""
+    trainer = experiment.trainer
+    per_step = trainer.seconds_per_step(min(8.0, 0.02 * (deadline - time.monotonic())))
+    params = mesh.to_host(trainer.initial_state().live.params)
+    begun = time.monotonic()
+    tables = experiment.method.finish(params, experiment.text)
+    rewriter = experiment.rewriter(Trained(0, params, tables))
+    validate(rewriter, experiment.dev, _TIMED_SENTENCES)
+    compiled = time.monotonic()
+    validate(rewriter, experiment.dev, _TIMED_SENTENCES)
+    # An untrained model misses at every level, so this is the cost of trying them all.
+    levels_tried = len(rewriter.dial.levels) - rewriter.dial.first
+    per_try = (time.monotonic() - compiled) / _TIMED_SENTENCES / levels_tried
+
+    left = deadline - time.monotonic()
+    tries = _VALIDATIONS * (1 + levels_tried) / 2 + len(rewriter.dial.levels) / 2
+    sentences = int(np.clip(_SHARE_FOR_DEV * left / (per_try * tries), 32, 400))
+    closing = 0.4 * (compiled - begun) + 4  # shapes not yet met, checkpoints and the last samples
+    steps = int((left - sentences * tries * per_try - closing) / per_step)
+    enough = max(3 * _FEWEST_STEPS, _MOST_EPOCHS * trainer.sampler.steps_per_epoch)
+    if steps < _FEWEST_STEPS:
+        _log.warning("That is too little time. Training for %d steps anyway.", _FEWEST_STEPS)
+    elif steps > enough:
+        _log.info("This text is learnt in less than the time given, so training will end early.")
+    steps = int(np.clip(steps, _FEWEST_STEPS, enough))
+    _log.info("Training for %d steps, about %.1f minutes", steps, steps * per_step / 60)
+    return {
+        "train.steps": steps,
+        "train.validate_every": -(-steps // _VALIDATIONS),
+        "train.checkpoint_every": int(np.clip(60 / per_step, 10, 5000)),
+        "train.validation_sentences": sentences,
+        "train.calibration_sentences": sentences // 2,
+    }

@@ -1,0 +1,110 @@
+"""What a report shows beyond one table: training, the dial, the latents and random draws."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from stx_jax.contracts import Request
+from stx_jax.data.corpus import Direction
+from stx_jax.errors import UsageError
+from stx_jax.evaluation.report import Latents, StrengthPoint, TrainingCurve, TrainingPoint
+from stx_jax.evaluation.scoring import Scorer, diversity
+from stx_jax.methods.protocol import HasLatents
+from stx_jax.rewriting.options import Options
+from stx_jax.rewriting.rewriter import Rewriter
+from stx_jax.rewriting.sentence import read_sentence
+from stx_jax.run.directory import RunDirectory
+from stx_jax.run.records import METRICS, VALIDATION, read_records
+
+STRENGTHS = (0.0, 0.25, 0.5, 0.75, 1.0)
+_DRAWS = _SEEDS = 5
+
+
+def training_curve(directory: RunDirectory, scorer: Scorer) -> TrainingCurve:
+    """The judges' scores of the dev rewrites that validation logged."""
+    if directory.manifest() is None:
+        raise UsageError(f"{directory.name} is no run directory. Give the --workdir of a run.")
+    points = []
+    for record in read_records(directory.logs / VALIDATION):
+        columns = ([row[name] for row in record["rewrites"]] for name in ("source", "text", "to"))
+        points.append(TrainingPoint(record["step"], **scorer.quick(*columns)))
+    rates = read_records(directory.logs / METRICS)
+    falls = [
+        before["step"]
+        for before, after in itertools.pairwise(rates)
+        if after["learning_rate"] < 0.4 * before["learning_rate"]
+    ]
+    return TrainingCurve(directory.path.name, points, falls)
+
+
+def strength_curve(
+    rewriter: Rewriter, scorer: Scorer, directions: Sequence[Direction]
+) -> list[StrengthPoint]:
+    points = []
+    for strength in STRENGTHS:
+        outputs = {
+            (source, target): [
+                [result.rewrites[0].text]
+                for result in rewriter.rewrite(
+                    scorer.sources[source], Options(target, source, strength)
+                )
+            ]
+            for source, target in directions
+        }
+        scores = scorer.score(outputs)
+        points.append(
+            StrengthPoint(strength, scores["accuracy"], scores["bleu"], scores["self_bleu"])
+        )
+    return points
+
+
+def latents(rewriter: Rewriter, scorer: Scorer, directions: Sequence[Direction]) -> list[Latents]:
+    """Kim and Sohn's Figure 3, for a method that has one vector a sentence."""
+    if not isinstance(rewriter.method, HasLatents):
+        return []
+    rows = [
+        (sentence, source, target)
+        for source, target in dict(directions).items()
+        for line in scorer.sources[source]
+        if rewriter.fits(sentence := read_sentence(line, rewriter.vocabulary))
+    ]
+    index, found = rewriter.styles.index, []
+    for strength in STRENGTHS[::2]:
+        requests = [
+            Request(
+                sentence.words,
+                sentence.protected,
+                index(source),
+                index(target),
+                seed=0,
+                level=sum(rewriter.levels(Options(target, strength=strength))),
+            )
+            for sentence, source, target in rows
+        ]
+        vectors = rewriter.method.latents(rewriter.params, requests)
+        found.append(Latents(strength, vectors, [source for _, source, _ in rows]))
+    return found
+
+
+def unranked_diversity(
+    rewriter: Rewriter, scorer: Scorer, directions: Sequence[Direction]
+) -> dict[str, float]:
+    """Lin et al.'s diversity: five random style codes a line, unranked, as the mean of five seeds."""
+    level, scores = rewriter.dial.levels[rewriter.dial.first], []
+    for seed in range(_SEEDS):
+        lines: list[Sequence[str]] = []
+        for source, target in directions:
+            draws = [
+                rewriter.rewrite(
+                    scorer.sources[source], Options(target, source, seed=draw, weight=level)
+                )
+                for draw in range(seed * _DRAWS, (seed + 1) * _DRAWS)
+            ]
+            lines += [
+                [result.rewrites[0].text for result in line] for line in zip(*draws, strict=True)
+            ]
+        scores.append(diversity(lines, rewriter.vocabulary.form))
+    return {name: float(np.mean([s[name] for s in scores])) for name in scores[0]} | {
+        "lines": len(lines)
+    }

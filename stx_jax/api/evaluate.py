@@ -1,0 +1,144 @@
+"""Scores a run on its corpus, and writes its outputs, its metrics and its report."""
+
+import dataclasses
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from etils import epath
+
+from stx_jax import storage
+from stx_jax.api import curves
+from stx_jax.api.model import load_rewriter
+from stx_jax.data.builtin import load_corpus
+from stx_jax.data.corpus import Corpus, Direction
+from stx_jax.data.layouts import read_folder
+from stx_jax.errors import UsageError
+from stx_jax.evaluation import report
+from stx_jax.evaluation.outside import OutsideJudges
+from stx_jax.evaluation.scoring import Scorer, Table
+from stx_jax.evaluation.systems import read_system, select_directions
+from stx_jax.methods.protocol import HasDraws
+from stx_jax.rewriting.options import Options
+from stx_jax.rewriting.results import Result
+from stx_jax.run.directory import RunDirectory
+
+_log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaluation:
+    split: Literal["test", "dev"] = "test"
+    n: int = 5  # rewrites of each line, for diversity
+    limit: int | None = None  # lines of each style
+    sample: int = 100  # lines of each style for the pictures and the unranked draws; 0 skips them
+    source: str | None = None
+    target: str | None = None
+    strength: float | None = None
+    weight: float | None = None
+    outside: bool = False
+    systems: Mapping[str, Sequence[str]] = dataclasses.field(default_factory=dict)
+    overlay: Sequence[str] = ()  # other runs, for the training curves
+    config: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    out: str | None = None
+
+
+def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
+    """The table, and the folder that the files went to."""
+    directory, config = RunDirectory(workdir), dict(asked.config)
+    data_path = config.pop("data.path", "")
+    rewriter, settings = load_rewriter(workdir, config)
+    base = Options(rewriter.styles[0], strength=asked.strength, n=asked.n, weight=asked.weight)
+    base.check(settings.method, rewriter.styles)
+    corpus = _corpus_of(directory, data_path)
+    directions = select_directions(corpus, asked.source, asked.target)
+    scorer = Scorer(corpus, asked.split, OutsideJudges() if asked.outside else None, asked.limit)
+    all_lines = getattr(corpus, asked.split)
+    baselines = {
+        name: [
+            {
+                d: lines[: asked.limit]
+                for d, lines in read_system(p, corpus, directions, all_lines).items()
+            }
+            for p in patterns
+        ]
+        for name, patterns in asked.systems.items()
+    }
+    overlaid = [curves.training_curve(RunDirectory(run), scorer) for run in asked.overlay]
+
+    best: dict[Direction, list[Result]] = {}
+    outputs: dict[Direction, list[list[str]]] = {}
+    for source, target in directions:
+        lines = scorer.sources[source]
+        _log.info("Rewriting %d %s lines from %s to %s", len(lines), asked.split, source, target)
+        options = dataclasses.replace(base, to=target, source=source)
+        first = best[source, target] = rewriter.rewrite(lines, dataclasses.replace(options, n=1))
+        several = rewriter.rewrite(lines, options) if asked.n > 1 else first
+        outputs[source, target] = [
+            list(dict.fromkeys(r.text for r in one.rewrites + many.rewrites))[: asked.n]
+            for one, many in zip(first, several, strict=True)
+        ]
+    table = scorer.table({settings.method: outputs, **baselines})
+    folder = directory.evaluation / ("" if asked.split == "test" else asked.split)
+    folder = epath.Path(asked.out) if asked.out else folder
+    for direction, rewrites in outputs.items():
+        _write_outputs(folder, corpus, direction, rewrites)
+
+    contents = report.Report(
+        title=f"{directory.path.name} on {asked.split}",
+        table=table,
+        system=settings.method,
+        curves=[curves.training_curve(directory, scorer), *overlaid],
+        rewrites=[_shown(result, d) for d, results in best.items() for result in results],
+    )
+    if asked.sample:
+        _log.info("Turning the dial")
+        few = Scorer(corpus, asked.split, limit=min(asked.sample, asked.limit or asked.sample))
+        strengths = curves.strength_curve(rewriter, few, directions)
+        table["strengths"] = [vars(point) for point in strengths]
+        latents = curves.latents(rewriter, few, directions)
+        contents = dataclasses.replace(contents, strengths=strengths, latents=latents)
+        if isinstance(rewriter.method, HasDraws):
+            unranked, _ = load_rewriter(workdir, {**config, **rewriter.method.one_draw})
+            table["unranked_draws"] = curves.unranked_diversity(unranked, few, directions)
+    storage.write_json(folder / "metrics.json", table)
+    report.write_report(folder / "report.html", contents)
+    report.write_pictures(folder, contents)
+    return table, folder
+
+
+def _corpus_of(directory: RunDirectory, path: str) -> Corpus:
+    manifest = directory.manifest()
+    if manifest is None:
+        raise UsageError(f"{directory.name} has no run.json. Give the --workdir of a training run.")
+    data = manifest["config"]["data"]
+    if directory.corpus.exists() and not path:
+        corpus = read_folder(directory.corpus)
+    else:
+        corpus = load_corpus(data["name"], path or data["path"])
+    if corpus.fingerprint != manifest["corpus"]:
+        raise UsageError(
+            f"{directory.name} was trained on other text than {path or data['path'] or data['name']} "
+            "now holds. Give its corpus's folder as --config.data.path."
+        )
+    return corpus
+
+
+def _write_outputs(
+    folder: epath.Path, corpus: Corpus, direction: Direction, rewrites: list[list[str]]
+) -> None:
+    name, form = corpus.direction_name(direction), corpus.form
+    if form.tokenised:
+        rewrites = [list(map(form.normalise, line)) for line in rewrites]
+    rewrites = [[text.replace("\t", " ") for text in line] for line in rewrites]
+    storage.write_text(folder / f"outputs.{name}.txt", "".join(f"{r[0]}\n" for r in rewrites))
+    every = "".join("\t".join(line) + "\n" for line in rewrites)
+    storage.write_text(folder / f"rewrites.{name}.tsv", every)
+
+
+def _shown(result: Result, direction: Direction) -> report.Rewrite:
+    best = result.rewrites[0]
+    edits = [(edit.start, edit.end, edit.replacement) for edit in best.edits]
+    return report.Rewrite(
+        result.source, best.text, edits, result.status, best.style_score, *direction
+    )

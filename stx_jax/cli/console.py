@@ -1,0 +1,106 @@
+"""What every command shares: messages on standard error, exit statuses and safe text."""
+
+import argparse
+import contextlib
+import io
+import logging
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from typing import NoReturn
+
+from stx_jax.errors import TrainingError, UsageError
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def visible(text: str) -> str:
+    """With control characters spelt out, so that no text can drive a terminal."""
+    return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
+
+
+def for_output(text: str) -> str:
+    """Byte for byte into a file or a pipe, and harmless on a terminal."""
+    return visible(text) if sys.stdout.isatty() else text
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See `{self.prog} --help`.")
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"must be at least {least}")
+        return int(text)
+
+    return whole_number
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + visible(record.getMessage()), file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def command() -> Iterator[None]:
+    """Status 2 for a user's mistake and 1 for a fault of the machine, neither with a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    logger = logging.getLogger("stx_jax")
+    logger.handlers, logger.propagate = [_Messages()], False
+    logger.setLevel(logging.INFO)
+    for noisy in ("absl", "jax._src.xla_bridge"):
+        logging.getLogger(noisy).setLevel(logging.ERROR)
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
+        sys.exit(141)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except UsageError as error:
+        _fail(str(error), 2)
+    except TrainingError as error:
+        _fail(str(error), 1)
+    except OSError as error:
+        where = f" at {error.filename}" if error.filename else ""
+        _fail(f"{error.strerror or error}{where}. Check the path, its permissions and space.", 2)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"error: {visible(message)}", file=sys.stderr)
+    sys.exit(status)
+
+
+def keep_compiled_code() -> None:
+    """Keeps compiled programs on disk, unless the user has chosen a place for JAX's cache."""
+    import jax
+
+    from stx_jax.storage import cache_directory
+
+    folder = cache_directory("compiled")
+    with contextlib.suppress(OSError):  # a read-only home only costs time
+        folder.mkdir(parents=True, exist_ok=True)
+    if jax.config.jax_compilation_cache_dir is None and os.access(folder, os.W_OK):
+        jax.config.update("jax_compilation_cache_dir", str(folder))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
+
+
+def split_overrides(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
+    """Takes out `--config.FIELD=VALUE` and `--config.FIELD VALUE`. A bare field means true."""
+    others, overrides, waiting = [], {}, ""
+    for argument in arguments:
+        if argument.startswith("--config."):
+            name, equals, value = argument.removeprefix("--config.").partition("=")
+            overrides[name], waiting = (value, "") if equals else ("true", name)
+        elif waiting and not argument.startswith("--"):
+            overrides[waiting], waiting = argument, ""
+        else:
+            others.append(argument)
+            waiting = ""
+    return others, overrides

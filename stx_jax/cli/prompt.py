@@ -1,0 +1,43 @@
+"""`stx transfer` with a person at the keyboard."""
+
+import contextlib
+import sys
+from collections.abc import Callable
+
+from rich.console import Console
+from rich.text import Text
+
+from stx_jax.cli.console import visible
+from stx_jax.rewriting.results import Result, Rewrite
+
+
+def prompt(transfer: Callable[[list[str]], list[Result]], style: str) -> None:
+    with contextlib.suppress(ImportError):
+        import readline  # noqa: F401  (gives `input` line editing and history)
+    console, messages = Console(soft_wrap=True), Console(stderr=True)
+    messages.print(Text(visible(f"Type a sentence to make it {style}. Ctrl-D ends."), style="dim"))
+    while True:
+        try:
+            line = input("> " if sys.stdout.isatty() else "")
+        except EOFError:
+            messages.print()
+            return
+        with messages.status(""):
+            (result,) = transfer([line])
+        for rewrite in result.rewrites:
+            score = f"  {rewrite.style_score:.2f}" if console.is_terminal else ""
+            console.print(highlighted(result.source, rewrite).append(score, style="dim"))
+        if result.status != "ok":
+            messages.print(Text(result.status, style="yellow"))
+
+
+def highlighted(source: str, rewrite: Rewrite) -> Text:
+    text, position = Text(), 0
+    for edit in rewrite.edits:
+        text.append(visible(source[position : edit.start]))
+        if edit.replacement:
+            text.append(visible(edit.replacement), style="bold green")
+        elif sys.stdout.isatty():
+            text.append(visible(source[edit.start : edit.end]), style="red strike")
+        position = edit.end
+    return text.append(visible(source[position:]))

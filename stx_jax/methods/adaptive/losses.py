@@ -1,0 +1,70 @@
+"""Kim and Sohn's two losses. Neither sends a gradient to the other's parameters."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from stx_jax.contracts import PAD, Batch, Metrics, Params
+from stx_jax.methods.adaptive.config import ModelConfig
+from stx_jax.methods.adaptive.fusion import moments
+from stx_jax.methods.adaptive.modules import Autoencoder, StyleModule
+from stx_jax.nn.losses import token_log_likelihood
+from stx_jax.nn.masked import token_mean
+
+Scalar = Float[Array, ""]
+
+
+def reconstruction_loss(
+    logits: Float[Array, "rows length vocab"], target: Int[Array, "rows length"], smoothing: float
+) -> Scalar:
+    """Equation 1: smoothed cross-entropy, per token."""
+    return -token_mean(token_log_likelihood(logits, target, smoothing), target != PAD)
+
+
+def style_embedding_loss(
+    logits: Float[Array, "rows styles"], styles: Int[Array, " rows"]
+) -> Scalar:
+    """Equation 2: cross-entropy."""
+    return -token_log_likelihood(logits, styles).mean()
+
+
+def style_embeddings(params: Params) -> Float[Array, "styles latent"]:
+    return params["style"]["params"]["embeddings"]
+
+
+class Objective:
+    def __init__(self, autoencoder: Autoencoder, style: StyleModule, config: ModelConfig) -> None:
+        self.autoencoder, self.style, self.config = autoencoder, style, config
+
+    def reconstruction(
+        self, params: Params, batch: Batch, key: PRNGKeyArray
+    ) -> tuple[Scalar, Metrics]:
+        z, styles, target = self._encode(params, batch, key)
+        embeddings = jax.lax.stop_gradient(style_embeddings(params))[styles]
+        weight = jnp.full(len(z), float(self.config.style_in_training))
+        model = self.autoencoder.bind(
+            params["autoencoder"], rngs={"dropout": jax.random.fold_in(key, 1)}
+        )
+        memory = model.fuse(z, embeddings, weight, jnp.arange(target.shape[-1]), moments(z))
+        logits = model.decode(target, memory)
+        return reconstruction_loss(logits, target, self.config.label_smoothing), {}
+
+    def classification(
+        self, params: Params, batch: Batch, key: PRNGKeyArray
+    ) -> tuple[Scalar, Metrics]:
+        z, styles, _ = self._encode(params, batch, key)
+        logits: Any = self.style.apply(params["style"], jax.lax.stop_gradient(z))
+        accuracy = jnp.mean(logits.argmax(axis=-1) == styles)
+        return style_embedding_loss(logits, styles), {"style_accuracy": accuracy}
+
+    def _encode(self, params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Any, Array, Array]:
+        # Rows first, so that flattening keeps each device's rows together.
+        source, target = (jnp.swapaxes(batch[name], 0, 1) for name in ("source", "target"))
+        styles = jnp.tile(jnp.arange(source.shape[1]), len(source))
+        source, target = (tokens.reshape(len(styles), -1) for tokens in (source, target))
+        z = self.autoencoder.apply(
+            params["autoencoder"], source, method="encode", rngs={"dropout": key}
+        )
+        return z, styles, target

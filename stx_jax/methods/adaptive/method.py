@@ -1,0 +1,125 @@
+"""Adaptive style embeddings as a Method."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Float, PRNGKeyArray
+
+from stx_jax import mesh
+from stx_jax.config import SearchConfig, Settings
+from stx_jax.contracts import END, Batch, Candidate, Dial, Params, Request, Tables, Update
+from stx_jax.data.batching import Sample
+from stx_jax.data.encoded import EncodedText
+from stx_jax.data.hiding import ended, hide_words
+from stx_jax.data.vocabulary import Vocabulary
+from stx_jax.decoding.fixed_shapes import MAX_TOKENS
+from stx_jax.methods.adaptive import config
+from stx_jax.methods.adaptive.fusion import add_style
+from stx_jax.methods.adaptive.generation import Generator
+from stx_jax.methods.adaptive.losses import Objective, style_embeddings
+from stx_jax.methods.adaptive.modules import Autoencoder, StyleModule
+
+_MOMENT_SENTENCES = 256  # of each style
+# The dial, in units of the w that takes an average sentence to the border between two styles.
+_RELATIVE_WEIGHTS = np.geomspace(0.25, 8, 16)
+
+
+class Adaptive:
+    model_config = config.ModelConfig
+    decode_config = SearchConfig
+    presets = config.PRESETS
+    recipes = config.RECIPES
+    options = frozenset({"weight"})
+
+    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
+        self.settings, self.vocabulary, model = settings, vocabulary, settings.model
+        self.autoencoder = Autoencoder(
+            vocab_size=vocabulary.tokenizer.size,
+            width=model.width,
+            hidden_width=model.hidden_width,
+            latent_width=model.latent_width,
+            layers=model.layers,
+            heads=model.heads,
+            dropout=model.dropout,
+            centre=model.centre,
+            fusion_kind=model.fusion,
+            dtype=mesh.compute_dtype(settings.train.precision),
+        )
+        self.style = StyleModule(vocabulary.style_count, model.classifier)
+        self.generator = Generator(self.autoencoder, settings, vocabulary.tokenizer)
+
+    def prepare(self, text: EncodedText) -> Tables:
+        return {}
+
+    def make_batch(self, sample: Sample, tables: Tables) -> Batch:
+        model, spell = self.settings.model, self.vocabulary.spell
+        hidden = hide_words(sample, self.vocabulary, model.hide_ordinary, model.hide_style)
+        length = sample.words.shape[-1] + 1
+        return {
+            "source": spell(ended(hidden, END), length)[0],
+            "target": spell(ended(sample.words, END), length)[0],
+        }
+
+    def init(self, key: PRNGKeyArray) -> Params:
+        model, (first, second) = self.settings.model, jax.random.split(key)
+        return {
+            "autoencoder": self.autoencoder.init(first, jnp.ones((1, 2), jnp.int32)),
+            "style": self.style.init(second, jnp.ones((1, model.latent_width or model.width))),
+        }
+
+    def updates(self) -> Sequence[Update]:
+        objective = Objective(self.autoencoder, self.style, self.settings.model)
+        optimizer = self.settings.optimizer
+        without_muon = dataclasses.replace(optimizer, name=optimizer.name.replace("muon", "adam"))
+        return [
+            Update("autoencoder", objective.reconstruction, optimizer),
+            Update("style", objective.classification, without_muon),
+        ]
+
+    def finish(self, params: Params, text: EncodedText) -> Tables:
+        vocabulary, latents = self.vocabulary, []
+        for style in range(vocabulary.style_count):
+            sentences = [text.sentence(i) for i in text.spread(style, _MOMENT_SENTENCES)]
+            fitting = [
+                ids[np.cumsum(vocabulary.token_counts[ids]) <= MAX_TOKENS] for ids in sentences
+            ]
+            words = [[vocabulary.words[word] for word in ids] for ids in fitting]
+            latents.append(self.generator.encode(params, words))
+        every = np.concatenate(latents)
+        means = np.stack([z.mean(axis=0) for z in latents])
+        return {
+            "moments": np.stack([every.mean(axis=0), every.var(axis=0)]),
+            "border_weight": _border_weight(means, np.asarray(style_embeddings(params))),
+        }
+
+    def dial(self, tables: Tables) -> Dial:
+        return Dial(tuple((float(tables["border_weight"]) * _RELATIVE_WEIGHTS).tolist()))
+
+    def generate(
+        self, params: Params, tables: Tables, requests: Sequence[Request]
+    ) -> list[list[Candidate]]:
+        return self.generator.generate(params, tables, requests)
+
+    def latents(
+        self, params: Params, requests: Sequence[Request]
+    ) -> Float[np.ndarray, "requests latent"]:
+        """Each request's `z + w · S`, as Figure 3 shows it."""
+        z = self.generator.encode(params, [request.words for request in requests])
+        embeddings = np.asarray(style_embeddings(params))[[r.target for r in requests]]
+        weights = jnp.array([request.level for request in requests])
+        return np.asarray(add_style(jnp.asarray(z), jnp.asarray(embeddings), weights))
+
+
+def _border_weight(
+    means: Float[np.ndarray, "styles latent"], embeddings: Float[np.ndarray, "styles latent"]
+) -> Float[np.ndarray, ""]:
+    """Half the distance between two styles' means along their embeddings, in steps of one."""
+    source, target = np.nonzero(~np.eye(len(means), dtype=bool))
+    axes = embeddings[target] - embeddings[source]
+    distance = np.abs(np.sum((means[target] - means[source]) * axes, axis=-1)).mean() / 2
+    stride = np.abs(np.sum(embeddings[target] * axes, axis=-1)).mean()
+    # Never below the weight of 1 that the decoder was trained with.
+    return np.array(max(1.0, distance / max(stride, 1e-12)))

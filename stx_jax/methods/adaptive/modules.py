@@ -1,0 +1,121 @@
+"""The Transformer autoencoder through one vector, and the style module."""
+
+import functools
+from typing import Any
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int
+
+from stx_jax.contracts import PAD
+from stx_jax.methods.adaptive.fusion import Fusion
+from stx_jax.nn.masked import IMPOSSIBLE, after_start, sinusoids
+from stx_jax.nn.transformer import Block, Heads, attention
+
+Cache = list[tuple[Heads, Heads]]  # each layer's keys and values: (rows, beams, length, ...)
+
+
+class Autoencoder(nn.Module):
+    vocab_size: int
+    width: int
+    hidden_width: int
+    latent_width: int  # 0 for the encoder's own output, as in the paper
+    layers: int
+    heads: int
+    dropout: float
+    centre: bool
+    fusion_kind: str
+    dtype: Any
+
+    def setup(self) -> None:
+        block = functools.partial(Block, self.heads, self.hidden_width, self.dropout, self.dtype)
+        self.embedding = nn.Embed(self.vocab_size, self.width, dtype=self.dtype)
+        self.encoder = [block() for _ in range(self.layers)]
+        self.decoder = [block() for _ in range(self.layers)]
+        self.encoder_norm = nn.RMSNorm(dtype=self.dtype)
+        self.decoder_norm = nn.RMSNorm(dtype=self.dtype)
+        self.to_latent = nn.Dense(self.latent_width, dtype=self.dtype)
+        self.fusion = Fusion(self.fusion_kind, self.dtype)
+        self.output_bias = self.param("output_bias", nn.initializers.zeros, self.vocab_size)
+
+    def _embed(self, tokens: Array, positions: Array) -> Array:
+        place = sinusoids(positions, self.width).astype(self.dtype)
+        return self.embedding(tokens) * self.width**0.5 + place
+
+    def _logits(self, state: Array) -> Array:
+        return (
+            self.embedding.attend(self.decoder_norm(state)).astype(jnp.float32) + self.output_bias
+        )
+
+    def encode(self, tokens: Int[Array, "rows length"]) -> Float[Array, "rows latent"]:
+        """The sum, over real tokens, of the sigmoid of the encoder's output."""
+        real = tokens != PAD
+        attend = functools.partial(attention, bias=jnp.where(real, 0, IMPOSSIBLE)[:, None, None])
+        state = self._embed(tokens, jnp.arange(tokens.shape[-1]))
+        for block in self.encoder:
+            state, _ = block(state, attend)
+        state = self.encoder_norm(state)
+        state = self.to_latent(state) if self.latent_width else state
+        features = nn.sigmoid(state.astype(jnp.float32)) - 0.5 * self.centre
+        return jnp.where(real[..., None], features, 0).sum(axis=-2)
+
+    def fuse(self, *inputs: Array) -> Float[Array, "rows #tokens latent"]:
+        return self.fusion(*inputs)
+
+    def decode(
+        self, target: Int[Array, "rows length"], memory: Float[Array, "rows #length latent"]
+    ) -> Float[Array, "rows length vocab"]:
+        """Equation 4: the logits of each token of `target`, given those before it."""
+        positions = jnp.arange(target.shape[-1])
+        causal = jnp.where(positions[:, None] >= positions, 0, IMPOSSIBLE)
+        state = self._embed(after_start(target), positions)
+        for block in self.decoder:
+            state, _ = block(state, functools.partial(attention, bias=causal), memory)
+        return self._logits(state)
+
+    def decode_step(
+        self,
+        last: Int[Array, "rows beams"],
+        position: Int[Array, ""],
+        memory: Float[Array, "rows 1 latent"],
+        cache: Cache,
+    ) -> tuple[Float[Array, "rows beams vocab"], Cache]:
+        seen = jnp.where(jnp.arange(cache[0][0].shape[2]) <= position, 0, IMPOSSIBLE)
+        state, updated = self._embed(last[..., None], position), []
+
+        def attend(past: tuple[Heads, Heads], queries: Heads, *new: Heads) -> Heads:
+            keys, values = (
+                old.at[:, :, position].set(now[:, :, 0]) for old, now in zip(past, new, strict=True)
+            )
+            updated.append((keys, values))
+            return attention(queries, keys, values, seen)
+
+        for block, past in zip(self.decoder, cache, strict=True):
+            state, _ = block(state, functools.partial(attend, past), memory[:, None])
+        return self._logits(state[:, :, 0]), updated
+
+    def __call__(self, tokens: Int[Array, "rows length"]) -> Array:
+        """Touches every parameter, for `init`."""
+        z, positions = self.encode(tokens), jnp.arange(tokens.shape[-1])
+        memory = self.fuse(z, z, jnp.ones(len(z)), positions, jnp.ones((2, z.shape[-1])))
+        return self.decode(tokens, memory)
+
+
+class StyleModule(nn.Module):
+    """The style embeddings, and the classifier on their dot products with `z` that trains them."""
+
+    styles: int
+    classifier: str
+
+    @nn.compact
+    def __call__(self, z: Float[Array, "rows latent"]) -> Float[Array, "rows styles"]:
+        shape = (self.styles, z.shape[-1])
+        if self.classifier == "softmax":
+            # From zero, so that an embedding holds nothing but the way towards its style.
+            return z @ self.param("embeddings", nn.initializers.zeros, shape).T
+        similarity = (
+            z @ self.param("embeddings", nn.initializers.normal(z.shape[-1] ** -0.5), shape).T
+        )
+        # The paper's linear layer and sigmoid; with two styles, a softmax over (0, logit).
+        logits = nn.Dense(self.styles - 1)(similarity)
+        return jnp.pad(logits, ((0, 0), (1, 0)))

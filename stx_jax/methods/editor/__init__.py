@@ -1,0 +1,1 @@
+"""The editor: changes a few words and copies the rest."""

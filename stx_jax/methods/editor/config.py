@@ -1,0 +1,80 @@
+"""The editor's fields and presets. docs/configuration.md explains each."""
+
+import dataclasses
+from typing import Any
+
+from stx_jax.config import check_heads, within
+
+
+@dataclasses.dataclass(frozen=True)
+class ModelConfig:
+    width: int = within(256, 8)
+    hidden_width: int = within(1024, 8)
+    layers: int = within(4, 1)
+    backward_layers: int = within(2, 1)
+    heads: int = within(4, 1)
+    dropout: float = within(0.15, 0, 0.9)
+
+    def __post_init__(self) -> None:
+        check_heads(self.width, self.heads)
+
+
+@dataclasses.dataclass(frozen=True)
+class DecodeConfig:
+    rounds: int = within(4, 1, 20)
+    spans: int = within(16, 1, 256)
+    fills: int = within(4, 1, 32)
+    shortlist: int = within(24, 1, 512)
+    finalists: int = within(6, 1, 64)
+    contrast: float = within(0.7, 0)
+    goal: float = within(3.0, 0)
+    style_weight: float = within(4.0, 0)
+    leftover_weight: float = within(4.0, 0)
+    recovery_weight: float = within(0.8, 0)
+    word_cost: float = within(2.0, 0)
+    shrink_cost: float = within(1.0, 0)
+    content_cost: float = within(6.0, 0)
+    table_cost: float = within(1.0, -20)
+    table_trust: float = within(1.0, 0)
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "full": {
+        "optimizer.learning_rate": 2e-3,
+        "optimizer.weight_decay": 0.1,
+        "train.steps": 3500,
+        "train.validate_every": 500,
+        "rewrite.change_cost": 0.0,
+        "rewrite.style_weight": 1.0,
+    },
+    "small": {
+        "data.vocab_size": 3000,
+        "model.width": 128,
+        "model.hidden_width": 384,
+        "model.layers": 3,
+        "model.backward_layers": 1,
+        "model.dropout": 0.0,
+        "optimizer.learning_rate": 5e-3,
+        "optimizer.warmup_steps": 50,
+        "optimizer.decay_steps": 300,
+        "train.steps": 2000,
+        "train.batch_size": 128,
+        "train.validate_every": 1000,
+        "train.validation_sentences": 96,
+        "train.calibration_sentences": 48,
+        "rewrite.batch_size": 8,
+    },
+    "smoke": {
+        "model.width": 32,
+        "model.hidden_width": 64,
+        "model.layers": 1,
+        "model.backward_layers": 1,
+        "model.dropout": 0.0,
+        "train.steps": 400,
+        "train.checkpoint_every": 100,
+        "train.validate_every": 200,
+        "rewrite.batch_size": 8,
+    },
+}
+
+RECIPES: dict[str, dict[str, Any]] = {"default": {}}

@@ -1,0 +1,57 @@
+"""The editor's training: plain likelihood of sentences, and of a hole at every position."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from stx_jax.contracts import END, PAD, Batch, Metrics, Params
+from stx_jax.data.batching import Sample
+from stx_jax.data.hiding import ended
+from stx_jax.data.vocabulary import Vocabulary
+from stx_jax.methods.editor.modules import HoleModel
+from stx_jax.nn.losses import token_log_likelihood
+from stx_jax.nn.masked import after_start, token_mean
+
+# A hole goes on for one more token with this chance. As that has no memory, a half-filled hole
+# is just another hole, and one prediction per position trains fills of any length.
+HOLE_GOES_ON = 0.6
+
+
+def make_batch(sample: Sample, vocabulary: Vocabulary) -> Batch:
+    length = sample.words.shape[-1] + 1
+    tokens, _ = vocabulary.spell(ended(sample.words, END), length)
+    sizes = np.log1p(-sample.uniform(length)) // np.log(HOLE_GOES_ON)
+    last = (tokens != PAD).sum(axis=-1, keepdims=True) - 1
+    return {
+        "tokens": tokens,
+        "hole_ends": np.minimum(np.arange(length) + sizes, last).astype(np.int32),
+    }
+
+
+def likelihood_loss(
+    network: HoleModel, params: Params, batch: Batch, key: PRNGKeyArray
+) -> tuple[Float[Array, ""], Metrics]:
+    # Rows first, so that flattening keeps each device's rows together.
+    tokens, hole_ends = (jnp.swapaxes(batch[name], 0, 1) for name in ("tokens", "hole_ends"))
+    styles = jnp.tile(jnp.arange(tokens.shape[1]), len(tokens))
+    tokens, hole_ends = (values.reshape(len(styles), -1) for values in (tokens, hole_ends))
+    model = network.bind(params["editor"], rngs={"dropout": key})
+
+    before, _ = model.forward(after_start(tokens), styles)
+    after = model.backward(tokens, styles)
+    filled = model.fill(
+        before, jax.nn.one_hot(hole_ends, tokens.shape[1], dtype=after.dtype) @ after
+    )
+    is_closed = hole_ends == jnp.arange(tokens.shape[1])
+    next_token = token_log_likelihood(model.logits(filled.state), tokens)
+    in_hole = jnp.where(
+        is_closed,
+        jax.nn.log_sigmoid(filled.closes),
+        jax.nn.log_sigmoid(-filled.closes) + next_token,
+    )
+    terms = {
+        "sentence": -token_mean(token_log_likelihood(model.logits(before), tokens), tokens != PAD),
+        "hole": -token_mean(in_hole, tokens != PAD),
+    }
+    return terms["sentence"] + terms["hole"], terms
