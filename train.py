@@ -1,4 +1,4 @@
-"""python train.py --config=configs/yelp_onetomany.py[:small] [--workdir=DIR] [--config.FIELD=VALUE]"""
+"""python train.py --config=configs/yelp_onetomany.py[:small] [--config.FIELD=VALUE]"""
 
 from stx_jax.cli.main import train
 

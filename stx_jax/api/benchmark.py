@@ -9,13 +9,14 @@ import jax
 from stx_jax.api.experiment import run_experiment
 from stx_jax.config import Settings
 from stx_jax.data.builtin import load_corpus
+from stx_jax.data.corpus import Corpus
 from stx_jax.data.splits import check_trainable
 from stx_jax.run.directory import RunDirectory
 
 _log = logging.getLogger(__name__)
 
 
-def train_benchmark(settings: Settings, workdir: str) -> None:
+def train_benchmark(settings: Settings, workdir: str) -> Corpus:
     corpus = load_corpus(settings.data.name, settings.data.path)
     check_trainable(corpus)
     if settings.data.path and "://" not in settings.data.path:
@@ -28,3 +29,4 @@ def train_benchmark(settings: Settings, workdir: str) -> None:
             "Put :small after the config's file name for a model that 2 cores can train."
         )
     run_experiment(settings, corpus, RunDirectory(workdir))
+    return corpus

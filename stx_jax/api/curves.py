@@ -90,7 +90,7 @@ def latents(rewriter: Rewriter, scorer: Scorer, directions: Sequence[Direction])
 def unranked_diversity(
     rewriter: Rewriter, scorer: Scorer, directions: Sequence[Direction]
 ) -> dict[str, float]:
-    """Lin et al.'s diversity: five random style codes a line, unranked, as the mean of five seeds."""
+    """Lin et al.'s diversity: five unranked draws of each line, as the mean of five seeds."""
     level, scores = rewriter.dial.levels[rewriter.dial.first], []
     for seed in range(_SEEDS):
         lines: list[Sequence[str]] = []

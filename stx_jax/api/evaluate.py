@@ -118,8 +118,9 @@ def _corpus_of(directory: RunDirectory, path: str) -> Corpus:
         corpus = load_corpus(data["name"], path or data["path"])
     if corpus.fingerprint != manifest["corpus"]:
         raise UsageError(
-            f"{directory.name} was trained on other text than {path or data['path'] or data['name']} "
-            "now holds. Give its corpus's folder as --config.data.path."
+            f"{directory.name} was trained on other text than "
+            f"{path or data['path'] or data['name']} now holds. "
+            "Give its corpus's folder as --config.data.path."
         )
     return corpus
 

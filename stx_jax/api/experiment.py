@@ -67,7 +67,13 @@ def run_experiment(
 def _prepare(settings: Settings, corpus: Corpus, directory: RunDirectory) -> None:
     if directory.has_text() and (directory.model / model_files.DESCRIPTION).exists():
         prepared = model_files.load_prepared(directory.model)
-        if prepared.config != settings.to_dict():
+        old = freeze(prepared.config)
+        has_weights = (directory.model / model_files.WEIGHTS).exists()
+        if has_weights and (old.decode, old.rewrite) != (settings.decode, settings.rewrite):
+            trained = model_files.load_trained(directory.model)
+            uncalibrated = Trained(trained.step, trained.params, trained.tables)
+            model_files.save_trained(directory.model, uncalibrated)
+        if old != settings:
             changed = dataclasses.replace(prepared, config=settings.to_dict())
             model_files.save_prepared(directory.model, changed)
         return

@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
         lines += [
             name,
             f"  sentences      {style.sentences:,}, of which {style.duplicates:,} are duplicates",
-            f"  length         {style.median_words} words at the median, {style.longest_words} at most",
+            f"  length         median {style.median_words} words, longest {style.longest_words}",
             f"  telling words  {' '.join(style.telling_words) or '(none)'}",
             f"  recognised     {style.recognised:.0%} of held-out sentences",
             "",

@@ -2,9 +2,11 @@
 
 import argparse
 import contextlib
+import ctypes
 import io
 import logging
 import os
+import platform
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -86,9 +88,17 @@ def keep_compiled_code() -> None:
     folder = cache_directory("compiled")
     with contextlib.suppress(OSError):  # a read-only home only costs time
         folder.mkdir(parents=True, exist_ok=True)
-    if jax.config.jax_compilation_cache_dir is None and os.access(folder, os.W_OK):
+    if not jax.config.values["jax_compilation_cache_dir"] and os.access(folder, os.W_OK):
         jax.config.update("jax_compilation_cache_dir", str(folder))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
+
+
+def keep_freed_memory() -> None:
+    """Has glibc reuse freed memory. Otherwise every CPU step maps and zeroes its buffers anew."""
+    if platform.libc_ver()[0] == "glibc":
+        arenas, mapped_blocks, trim_threshold = -8, -4, -1  # mallopt's parameters
+        for parameter, value in ((arenas, 1), (mapped_blocks, 0), (trim_threshold, 2**30)):
+            ctypes.CDLL(None).mallopt(parameter, value)
 
 
 def split_overrides(arguments: list[str]) -> tuple[list[str], dict[str, str]]:

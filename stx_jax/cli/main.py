@@ -20,7 +20,7 @@ from stx_jax.cli import (
     study,
     transfer,
 )
-from stx_jax.cli.console import Parser, command, split_overrides
+from stx_jax.cli.console import Parser, command, keep_freed_memory, split_overrides
 
 _COMMANDS = {
     "check": check,
@@ -73,4 +73,5 @@ def _run(parser: Parser, arguments: Sequence[str] | None) -> None:
         if extra:
             parser.error(f"unrecognized arguments: {' '.join(extra)}")
         args.overrides, args.started = overrides, started
+        keep_freed_memory()
         args.command.run(args)

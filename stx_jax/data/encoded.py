@@ -56,7 +56,7 @@ def encode_corpus(corpus: Corpus, vocab_size: int) -> tuple[Vocabulary, EncodedT
                 offsets.append(len(stream))
         if len(offsets) - 1 == style_offsets[-1]:
             raise UsageError(
-                f"Style {style!r} has no line of 1 to {MAX_WORDS} words. Put one sentence on a line."
+                f"Style {style!r} has no line of 1 to {MAX_WORDS} words. Give a sentence a line."
             )
         style_offsets.append(len(offsets) - 1)
 

@@ -45,7 +45,7 @@ def map_rows(
     for chosen, output in pending:
         leaves, structure = jax.tree.flatten(jax.device_get(output))
         for place, index in enumerate(chosen):
-            results[index] = structure.unflatten([leaf[place] for leaf in leaves])
+            results[index] = jax.tree.unflatten(structure, [leaf[place] for leaf in leaves])
     return results
 
 

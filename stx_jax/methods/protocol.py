@@ -12,12 +12,14 @@ from stx_jax.data.batching import Sample
 from stx_jax.data.encoded import EncodedText
 from stx_jax.data.vocabulary import Vocabulary
 
+Variants = Mapping[str, Mapping[str, Any]]  # by name, the dotted fields that each sets
+
 
 class Method(Protocol):
     model_config: ClassVar[type]
     decode_config: ClassVar[type]
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]]  # dotted fields; "full" underlies the rest
-    recipes: ClassVar[Mapping[str, Mapping[str, Any]]]
+    presets: ClassVar[Variants]  # "full" underlies the rest
+    recipes: ClassVar[Variants]
     options: ClassVar[frozenset[str]]  # options of `transfer` that not every method has
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None: ...

@@ -11,6 +11,8 @@ _TELLING = 0.7  # nats: a word this much likelier in one style has something to 
 # Benchmarks write "can't" as "ca n't", so these stems are words only before that clitic.
 _STEMS = {"can": "ca", "will": "wo", "shall": "sha"}
 _WHOLE = {stem: word for word, stem in _STEMS.items()} | {"ai": "is"}
+_AUXILIARIES = {"is", "are", "was", "were", "do", "does", "did", "has", "have", "had"}
+_AUXILIARIES |= {"could", "would", "should", "must", "need"}
 
 
 class Change(NamedTuple):
@@ -76,7 +78,6 @@ def _differences(source: Sequence[str], candidate: Sequence[str]) -> Iterator[Ch
 
 def _mend_negations(words: Sequence[str], source: Sequence[str]) -> list[str]:
     """Makes "ca go" into "can go", "will n't" into "wo n't" and "very n't" into "very not"."""
-    takes_clitic = ["is", "are", "was", "were", "do", "does", "did", "has", "have", "had", "could", "would", "should", "must", "need"]
     pairs = set(zip(source, [*source[1:], ""], strict=True))
     mended = list(words)
     for index, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=True)):
@@ -87,6 +88,6 @@ def _mend_negations(words: Sequence[str], source: Sequence[str]) -> list[str]:
             mended[index] = _WHOLE[word] if is_stem else mended[index]
         elif word in _STEMS:
             mended[index] = _STEMS[word]
-        elif word not in takes_clitic and word not in _WHOLE:
+        elif word not in _AUXILIARIES and word not in _WHOLE:
             mended[index + 1] = "not"
     return ["not", *mended[1:]] if mended[0] == "n't" else mended

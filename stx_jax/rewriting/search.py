@@ -9,7 +9,7 @@ from stx_jax.config import RewriteConfig
 from stx_jax.contracts import Candidate, Request
 from stx_jax.data.classifier import StyleClassifier, log_odds
 from stx_jax.data.vocabulary import Vocabulary
-from stx_jax.rewriting.alignment import allowed_changes, changed_words
+from stx_jax.rewriting.alignment import Change, allowed_changes, changed_words
 from stx_jax.rewriting.ranking import LEANING, MISSED, REACHED, Scored, choose
 from stx_jax.rewriting.sentence import Sentence
 
@@ -65,7 +65,8 @@ class Searcher:
 
     def _score(self, job: Job, candidates: Sequence[Candidate], rung: int) -> None:
         config, sentence, direction = self.config, job.sentence, (job.source, job.target)
-        spliced, seen = {}, set()
+        spliced: dict[tuple[str, ...], tuple[list[Change], float]] = {}
+        seen = set()
         for words, score in candidates:
             if words in seen or words in job.found:
                 continue

@@ -51,10 +51,9 @@ def read_sentence(text: str, vocabulary: Vocabulary, keep: Sequence[str] = ()) -
 
 def _names(raw: list[str], ids: list[int], vocabulary: Vocabulary) -> list[int]:
     """Capitals inside a sentence that the corpus does not explain, as in "at Best Buy"."""
-    lettered = [word for word in raw if word[0].isalpha()]
-    if len(lettered) > 2 and not any(word.islower() and len(word) > 3 for word in lettered):
-        if all(word[0].isupper() for word in lettered[-2:]) and lettered[1][0].isupper():
-            return []  # a title, or shouting
+    long_words = [word for word in raw[1:] if word[0].isalpha() and len(word) > 2]
+    if len(long_words) > 2 and all(word[0].isupper() for word in long_words):
+        return []  # a title
     return [
         index
         for index in range(1, len(raw))

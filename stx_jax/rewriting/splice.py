@@ -1,6 +1,6 @@
 """Writes changed words into the raw source, in its case and spacing. The rest stays as it was."""
 
-import os
+import itertools
 from collections.abc import Sequence
 
 from stx_jax.data.vocabulary import Vocabulary
@@ -16,10 +16,10 @@ _AFTER_DROPPED_APOSTROPHE = frozenset({"t", "s", "m", "d", "re", "ve", "ll"})
 
 def splice(sentence: Sentence, changes: Sequence[Change], vocabulary: Vocabulary) -> list[Edit]:
     splicer = _Splicer(sentence, vocabulary)
-    return [splicer.edit(*splicer.cased(change)) for change in _merged(sentence, changes)]
+    return [splicer.edit(*splicer.cased(change)) for change in _merged(changes)]
 
 
-def _merged(sentence: Sentence, changes: Sequence[Change]) -> list[Change]:
+def _merged(changes: Sequence[Change]) -> list[Change]:
     """Joins changes that touch, so that no two edits claim one space."""
     merged: list[Change] = []
     for change in changes:
@@ -94,7 +94,7 @@ class _Splicer:
             return found if all(pair) and all(old) and usual == self.gap(*old) else usual
 
         if new:
-            body = new[0] + "".join(self.gap(a, b) + b for a, b in zip(new, new[1:], strict=False))
+            body = new[0] + "".join(self.gap(a, b) + b for a, b in itertools.pairwise(new))
             opening = boundary((before, new[0]), (before, first), left_gap)
             closing = boundary((new[-1], after), (last, after), right_gap)
             if start == end and opening == left_gap:  # the one gap has been used
@@ -113,8 +113,8 @@ def _trimmed(text: str, start: int, end: int, replacement: str) -> Edit:
     """Without the spaces at its ends that it leaves as they were."""
 
     def shared_spaces(old: str, new: str) -> int:
-        shared = os.path.commonprefix([old, new])
-        return len(shared) - len(shared.lstrip())
+        same = (a == b and a.isspace() for a, b in zip(old, new, strict=False))
+        return sum(itertools.takewhile(bool, same))
 
     head = shared_spaces(text[start:end], replacement)
     start, replacement = start + head, replacement[head:]

@@ -29,7 +29,7 @@ class Checkpoints:
         except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError
             raise TrainingError(
                 f"Could not save step {step} in {self._folder}: {_first_line(error)}. Earlier "
-                "checkpoints are intact. Free some space or allow writing, and run the same command."
+                "checkpoints are intact. Free space or allow writing, and run the same command."
             ) from error
 
     def restore(self, like: Any) -> Any | None:

@@ -56,7 +56,8 @@ class RunDirectory:
         for ours in (self.model, self.checkpoints, self.encoded, self.corpus, self.logs):
             if ours.exists():
                 raise UsageError(
-                    f"{self.name} holds {ours.name}/ but is no stx_jax run. Choose another --workdir."
+                    f"{self.name} holds {ours.name}/ but is no stx_jax run. "
+                    "Choose another --workdir."
                 )
 
     def refuse_another_run(self, held: Mapping[str, Any], asked: Mapping[str, Any]) -> None:

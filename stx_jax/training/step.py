@@ -27,7 +27,8 @@ def gradients(
 def make_step(updates: Sequence[Update], steps_per_epoch: int, accumulate: int) -> Step:
     def all_gradients(params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Params, Metrics]:
         # All see the same parameters and key, so the compiler shares their common work.
-        grads, metrics = {}, {}
+        grads: Params = {}
+        metrics: Metrics = {}
         for update in updates:
             grads[update.group], own_metrics = gradients(update, params, batch, key)
             metrics |= own_metrics
@@ -62,8 +63,8 @@ def make_step(updates: Sequence[Update], steps_per_epoch: int, accumulate: int) 
             )
             metrics.setdefault("learning_rate", rate)
         metrics["gradient_norm"] = optax.tree.norm(grads)
-        changed = {"params": params, "averaged": averaged, "optimizers": optimizers}
-        return live._replace(step=live.step + 1, **changed), metrics
+        live = live._replace(params=params, averaged=averaged, optimizers=optimizers)
+        return live._replace(step=live.step + 1), metrics
 
     return step
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -21,6 +22,7 @@ from stx_jax.methods.adaptive.fusion import add_style
 from stx_jax.methods.adaptive.generation import Generator
 from stx_jax.methods.adaptive.losses import Objective, style_embeddings
 from stx_jax.methods.adaptive.modules import Autoencoder, StyleModule
+from stx_jax.methods.protocol import Variants
 
 _MOMENT_SENTENCES = 256  # of each style
 # The dial, in units of the w that takes an average sentence to the border between two styles.
@@ -28,11 +30,11 @@ _RELATIVE_WEIGHTS = np.geomspace(0.25, 8, 16)
 
 
 class Adaptive:
-    model_config = config.ModelConfig
-    decode_config = SearchConfig
-    presets = config.PRESETS
-    recipes = config.RECIPES
-    options = frozenset({"weight"})
+    model_config: ClassVar[type] = config.ModelConfig
+    decode_config: ClassVar[type] = SearchConfig
+    presets: ClassVar[Variants] = config.PRESETS
+    recipes: ClassVar[Variants] = config.RECIPES
+    options: ClassVar[frozenset[str]] = frozenset({"weight"})
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
         self.settings, self.vocabulary, model = settings, vocabulary, settings.model

@@ -3,7 +3,7 @@
 import collections
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -23,6 +23,7 @@ from stx_jax.methods.editor.modules import HoleModel
 from stx_jax.methods.editor.objective import Direction
 from stx_jax.methods.editor.phrases import learn_phrases
 from stx_jax.methods.editor.table import PhraseTable
+from stx_jax.methods.protocol import Variants
 from stx_jax.nn.masked import IMPOSSIBLE
 
 _LEVELS = (0.15, 0.25, 0.4, 0.6, 1.0, 1.8)
@@ -30,11 +31,11 @@ _READS_PER_ROW = 2  # reading is the cheapest question and the most asked, so it
 
 
 class Editor:
-    model_config = config.ModelConfig
-    decode_config = config.DecodeConfig
-    presets = config.PRESETS
-    recipes = config.RECIPES
-    options: frozenset[str] = frozenset()
+    model_config: ClassVar[type] = config.ModelConfig
+    decode_config: ClassVar[type] = config.DecodeConfig
+    presets: ClassVar[Variants] = config.PRESETS
+    recipes: ClassVar[Variants] = config.RECIPES
+    options: ClassVar[frozenset[str]] = frozenset()
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
         self.settings, self.vocabulary = settings, vocabulary

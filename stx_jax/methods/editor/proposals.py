@@ -20,7 +20,8 @@ _PER_SPAN = 1.0  # nats off each further fill of one span, so that the shortlist
 
 def table_moves(draft: Draft, direction: Direction) -> list[Move]:
     """Learnt substitutions, the likeliest first."""
-    content, found = direction.content[list(draft.ids)], {}
+    content = direction.content[list(draft.ids)]
+    found: dict[tuple[int, int, tuple[int, ...]], float] = {}
     for entry in sorted(direction.table.matches(draft.ids), key=lambda entry: -entry.odds):
         span = slice(entry.start, entry.end)
         if not any(draft.locked[span]):

@@ -67,7 +67,7 @@ class CodeBank:
         return tables[f"codes_{style}"][chosen]
 
     def nearest(self, tables: Tables, request: Request) -> np.ndarray:
-        """Appendix E: the bank by cosine with the request, over content words weighted by rarity."""
+        """Appendix E: the bank by cosine with the request, over rarity-weighted content words."""
         topics = tables[f"topics_{request.target}"]
         squares = self._rarity[topics] ** 2
         shared = squares * np.isin(topics, self.vocabulary.ids(request.words))

@@ -44,7 +44,12 @@ class DecodeConfig(SearchConfig):
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "full": {"optimizer.learning_rate": 2e-3},
+    "full": {
+        "optimizer.learning_rate": 2e-3,
+        "rewrite.confidence": 0.75,
+        "rewrite.style_weight": 0.5,
+        "rewrite.change_cost": 0.3,
+    },
     "small": {
         "data.vocab_size": 3000,
         "model.width": 128,
@@ -54,6 +59,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "train.steps": 1200,
         "train.batch_size": 128,
         "train.validate_every": 300,
+        "decode.code_count": 2,
     },
     "smoke": {
         "model.width": 32,

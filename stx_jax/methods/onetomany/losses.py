@@ -81,8 +81,10 @@ class Objective:
             "classification": classification_loss(style_logits),
             "adversarial": adversarial_loss(judged),
         }
-        weighted = [getattr(config, f"{name}_weight") * term for name, term in terms.items()]
-        return jnp.stack(weighted).sum(), terms
+        # A term of weight 0 is left out, so that the compiler drops its work.
+        terms = {name: term for name, term in terms.items() if getattr(config, f"{name}_weight")}
+        weighted = (getattr(config, f"{name}_weight") * term for name, term in terms.items())
+        return sum(weighted, jnp.zeros(())), terms
 
     def discriminator(
         self, params: Params, batch: Batch, key: PRNGKeyArray
@@ -124,7 +126,8 @@ class Objective:
                 lambda code: jax.vmap(lambda c, i: c[i])(code, chosen), codes
             )
         transferred = adain(moved, arrived != PAD, *target_codes)
-        return Streams(codes, z, *self._transferred((lower, used)), transferred, arrived, shift)
+        lower, used = self._transferred((lower, used))
+        return Streams(codes, z, lower, used, transferred, arrived, shift)
 
     def _there_and_back(
         self, params: Params, streams: Streams, batch: Batch

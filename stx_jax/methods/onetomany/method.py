@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import ClassVar
 
 from jaxtyping import PRNGKeyArray
 
@@ -16,14 +17,15 @@ from stx_jax.methods.onetomany import config
 from stx_jax.methods.onetomany.generation import ALWAYS_HIDE_ONE, THRESHOLDS, Generator
 from stx_jax.methods.onetomany.losses import Objective
 from stx_jax.methods.onetomany.network import Network
+from stx_jax.methods.protocol import Variants
 
 
 class OneToMany:
-    model_config = config.ModelConfig
-    decode_config = config.DecodeConfig
-    presets = config.PRESETS
-    recipes = config.RECIPES
-    options = frozenset({"like"})
+    model_config: ClassVar[type] = config.ModelConfig
+    decode_config: ClassVar[type] = config.DecodeConfig
+    presets: ClassVar[Variants] = config.PRESETS
+    recipes: ClassVar[Variants] = config.RECIPES
+    options: ClassVar[frozenset[str]] = frozenset({"like"})
     one_draw = config.ONE_DRAW
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:

@@ -1,0 +1,129 @@
+"""The ablations, each a change to a method's default recipe, and their budgets."""
+
+import dataclasses
+import itertools
+from typing import Any
+
+Fields = dict[str, Any]
+
+# Validation only at the end, so that every row is scored on its last weights.
+FULL: Fields = {"train.validate_every": 10**9}
+_BRIEF = FULL | {
+    "data.vocab_size": 1500,
+    "model.width": 64,
+    "optimizer.warmup_steps": 20,
+    "train.batch_size": 64,
+    "train.buckets": 1,
+    "train.checkpoint_every": 1000,
+    "train.validation_sentences": 16,
+    "train.calibration_sentences": 2,
+}
+REDUCED: dict[str, Fields] = {
+    "onetomany": _BRIEF | {"train.steps": 200, "optimizer.name": "adam", "model.bank_size": 256},
+    "adaptive": _BRIEF
+    | {
+        "train.steps": 500,
+        "model.hidden_width": 128,
+        "model.latent_width": 128,
+        "optimizer.learning_rate": 1e-2,
+    },
+}
+REDUCED_SENTENCES = 20_000  # of each style
+
+
+@dataclasses.dataclass(frozen=True)
+class Row:
+    method: str
+    title: str
+    training: Fields = dataclasses.field(default_factory=dict)
+    inference: Fields = dataclasses.field(default_factory=dict)
+    draws: tuple[Fields, ...] = ()  # how to draw, where diversity is the point
+
+    @property
+    def key(self) -> str:
+        return f"{self.method}: {self.title}"
+
+    @property
+    def run_name(self) -> str:
+        """Rows that train alike share a run."""
+        changes = [f"{name.split('.')[-1]}={value}" for name, value in self.training.items()]
+        return ",".join([self.method, *changes])
+
+
+def _off(method: str, **fields: Any) -> Row:
+    title = ", ".join(f"`{name}={value}`" for name, value in fields.items())
+    return Row(method, title, {f"model.{name}": value for name, value in fields.items()})
+
+
+def _losses() -> list[Row]:
+    """Table 8. The seventh combination, all three, is the default."""
+    weights = {
+        "reconstruction": ["reconstruction"],
+        "back-translation": ["back_translation", "bridge"],
+        "classification": ["classification"],
+    }
+    return [
+        Row(
+            "onetomany",
+            f"Table 8: only {' and '.join(kept)}",
+            {f"model.{w}_weight": 0 for name in weights if name not in kept for w in weights[name]},
+        )
+        for count in (1, 2)
+        for kept in itertools.combinations(weights, count)
+    ]
+
+
+_FIXED_CODE = {"decode.codes": "mean"}
+ROWS = [
+    Row("onetomany", "default", draws=({},)),
+    Row("onetomany", "`paper` recipe", {"recipe": "paper"}, draws=({},)),
+    Row("onetomany", "Table 5: shared encoders", {"model.share_encoders": True}),
+    Row("onetomany", "Table 5: shared decoder", {"model.share_decoder": True}),
+    *_losses(),
+    Row("onetomany", "Appendix E: retrieved codes", {}, {"decode.codes": "retrieved"}, ({},)),
+    Row("onetomany", "Appendix E: retrieved in training", {"model.training_codes": "retrieved"}),
+    Row(
+        "onetomany",
+        "Appendix B: fixed code with noise (stand-in for CAE+noise)",
+        {"model.code_noise": 1.0},
+        _FIXED_CODE,
+        ({},),
+    ),
+    Row(
+        "onetomany",
+        "Appendix B: fixed code, random beam size (stand-in for BTS+noise)",
+        {},
+        _FIXED_CODE,
+        tuple({"decode.beams": beams} for beams in (1, 5, 10, 15)),
+    ),
+    _off("onetomany", hide_ordinary=0, hide_style=0),
+    _off("onetomany", loose_masks=False),
+    _off("onetomany", swap=0),
+    _off("onetomany", same_start=False),
+    _off("onetomany", tie_embeddings=False),
+    _off("onetomany", copy=False),
+    _off("onetomany", normalise=False),
+    _off("onetomany", relative_positions=False),
+    _off("onetomany", transfer_every=1),
+    _off("onetomany", adversarial_weight=1, discriminator_pace=1),
+    Row(
+        "onetomany",
+        "`optimizer.name=sgd`",
+        {"optimizer.name": "sgd", "optimizer.learning_rate": 0.1},
+    ),
+    Row("onetomany", "`rank=False`", {}, {"rewrite.rank": False}),
+    Row("adaptive", "default"),
+    Row("adaptive", "default, seed 1", {"seed": 1}),
+    Row("adaptive", "default, seed 2", {"seed": 2}),
+    Row("adaptive", "`paper` recipe", {"recipe": "paper"}),
+    Row("adaptive", "Table 4: reconstruction without style", {"model.style_in_training": False}),
+    _off("adaptive", fusion="add"),
+    _off("adaptive", fusion="batch_instance"),
+    _off("adaptive", classifier="sigmoid"),
+    _off("adaptive", latent_width=0),
+    _off("adaptive", centre=False),
+    _off("adaptive", hide_ordinary=0, hide_style=0),
+    Row("adaptive", "`optimizer.name=adam`", {"optimizer.name": "adam"}),
+    Row("adaptive", "`prune=False`", {}, {"rewrite.prune": False}),
+    Row("adaptive", "`rank=False`", {}, {"rewrite.rank": False}),
+]

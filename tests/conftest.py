@@ -1,0 +1,60 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import filelock
+import pytest
+from hypothesis import settings
+
+from tests.support import METHOD_NAMES, ROOT, tiny_arguments
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_folder(tmp_path_factory):
+    """Shared by all workers, so that each tiny model is compiled and trained once."""
+    base = tmp_path_factory.getbasetemp()
+    folder = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    os.environ["STX_CACHE"] = os.environ.get("STX_TEST_CACHE", str(folder / "cache"))
+    from stx_jax.cli.console import keep_compiled_code
+
+    keep_compiled_code()
+    return folder
+
+
+@pytest.fixture(scope="session")
+def trained(session_folder):
+    """The run directory of a tiny model of the toy corpus, by method. Tests must not change it."""
+
+    def run_of(method) -> Path:
+        workdir = session_folder / f"run_{method}"
+        with filelock.FileLock(session_folder / f"{method}.lock"):
+            if not (session_folder / f"{method}.out").exists():
+                done = subprocess.run(
+                    [sys.executable, "train.py", *tiny_arguments(method, workdir)],
+                    cwd=ROOT,
+                    capture_output=True,
+                    text=True,
+                )
+                assert done.returncode == 0, done.stderr
+                (session_folder / f"{method}.out").write_text(done.stdout)
+        return workdir
+
+    return run_of
+
+
+@pytest.fixture(scope="session")
+def model_of(trained):
+    import functools
+
+    import stx_jax
+
+    return functools.cache(lambda method: stx_jax.load(trained(method)))
+
+
+@pytest.fixture(params=METHOD_NAMES)
+def method(request):
+    return request.param

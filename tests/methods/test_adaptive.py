@@ -1,0 +1,59 @@
+import jax
+import numpy as np
+import optax
+import pytest
+
+from stx_jax.contracts import PAD
+from stx_jax.data.toy import toy_corpus
+from stx_jax.methods.adaptive.losses import style_embeddings
+from stx_jax.nn.losses import token_log_likelihood
+from tests.support import untrained
+
+
+@pytest.mark.parametrize("recipe", ["default", "paper"])
+def test_the_two_losses_keep_their_gradients_apart(recipe):
+    method, params, batch = untrained("adaptive", recipe=recipe)
+    for update in method.updates():
+        grads, _ = jax.jit(jax.grad(update.loss, has_aux=True))(params, batch, jax.random.key(0))
+        reached = {group for group in grads if optax.tree.norm(grads[group]) > 0}
+        assert reached == {update.group}
+
+
+@pytest.mark.parametrize("fusion", ["add", "batch_instance", "spatial"])
+def test_cached_decoding_equals_uncached(fusion):
+    method, params, batch = untrained("adaptive", model__fusion=fusion, model__layers=2)
+    source, weight = batch["source"][0], np.full(4, 2, np.float32)
+    moments = np.ones((2, 96), np.float32)
+    rows = {"tokens": source, "target": np.ones(4, int), "weight": weight, "seed": np.arange(4)}
+    found = jax.jit(method.generator.search_batch)(params, moments, rows)
+
+    @jax.jit
+    def uncached(tokens):
+        model, styles = method.autoencoder.bind(params["autoencoder"]), style_embeddings(params)
+        positions = np.arange(tokens.shape[1])
+        memory = model.fuse(
+            model.encode(source), styles[rows["target"]], weight, positions, moments
+        )
+        return (token_log_likelihood(model.decode(tokens, memory), tokens) * (tokens != PAD)).sum(1)
+
+    for beam in range(found.tokens.shape[1]):
+        np.testing.assert_allclose(found.scores[:, beam], uncached(found.tokens[:, beam]), 1e-3)
+
+
+def test_the_raw_weight_is_available(model_of):
+    lines = toy_corpus().dev["negative"][:20]
+
+    def moved(weight):
+        results = model_of("adaptive").transfer(lines, "positive", weight=weight)
+        return np.mean([result.rewrites[0].style_score for result in results])
+
+    assert moved(0) + 0.3 < moved(4)
+
+
+def test_intensifying_never_weakens(model_of):
+    model, lines = model_of("adaptive"), toy_corpus().dev["negative"][:30]
+    results = model.transfer(lines, "negative", source="negative")
+    before = [found.probabilities["negative"] for found in model.classify(lines)]
+    after = [result.rewrites[0].style_score for result in results]
+    assert any(result.status == "ok" for result in results)
+    assert all(new >= old - 1e-9 for old, new in zip(before, after, strict=True))

@@ -1,0 +1,143 @@
+"""The suite that every method passes."""
+
+import concurrent.futures
+import shutil
+
+import jax
+import numpy as np
+import pytest
+
+import stx_jax
+from stx_jax.cli.main import train
+from stx_jax.data.toy import toy_corpus, toy_style_words
+from stx_jax.methods import METHODS
+from stx_jax.rewriting.results import apply_edits
+from stx_jax.training.state import initial_state
+from stx_jax.training.step import make_step
+from tests.support import (
+    METHOD_NAMES,
+    ROOT,
+    assert_same_weights,
+    call,
+    tiny_arguments,
+    tiny_settings,
+    untrained,
+)
+
+SOURCES = {style: lines[:40] for style, lines in toy_corpus().test.items()}
+STYLE_WORDS = {style: set(toy_style_words(style)) for style in SOURCES}
+DIRECTIONS = [("negative", "positive"), ("positive", "negative")]
+
+
+def is_flipped(source, text, old, new):
+    """Judged by the toy grammar itself: only new style words, and all content in its order."""
+
+    def content(line):
+        return [w for w in line.split() if w not in STYLE_WORDS[old] | STYLE_WORDS[new]]
+
+    words = set(text.split())
+    has_style = words & STYLE_WORDS[new] and not words & STYLE_WORDS[old]
+    return bool(has_style) and content(text) == content(source)
+
+
+def test_the_suite_covers_every_method():
+    assert set(METHOD_NAMES) == set(METHODS)
+
+
+@pytest.mark.parametrize(("old", "new"), DIRECTIONS)
+def test_a_tiny_model_really_transfers(model_of, method, old, new):
+    results = model_of(method).transfer(SOURCES[old], to=new)
+    assert np.mean([is_flipped(r.source, r.rewrites[0].text, old, new) for r in results]) >= 0.7
+    assert np.mean([result.status == "ok" for result in results]) >= 0.9
+
+
+def test_several_rewrites_are_distinct_and_their_edits_rebuild_them(model_of, method):
+    results = model_of(method).transfer(SOURCES["negative"][:10], to="positive", n=3)
+    assert np.mean([len(result.rewrites) for result in results]) > 2.5
+    for result in results:
+        texts = [rewrite.text for rewrite in result.rewrites]
+        assert len(set(texts)) == len(texts) <= 3
+        assert texts == [apply_edits(result.source, rewrite.edits) for rewrite in result.rewrites]
+
+
+def test_neighbours_and_order_change_no_output(model_of, method):
+    model, lines = model_of(method), SOURCES["positive"][:12]
+    crowded = model.transfer(["", *lines[::-1], " and ".join(lines[:3])], to="negative", n=2)
+    alone = [model.transfer(line, to="negative", n=2)[0] for line in lines]
+    assert crowded[1:-1] == alone[::-1]
+
+
+def test_padding_changes_no_loss(method):
+    instance, params, batch = untrained(method, train__precision="float32")
+    padded = {name: np.pad(rows, [(0, 0), (0, 0), (0, 3)]) for name, rows in batch.items()}
+    loss = jax.jit(instance.updates()[0].loss)
+    short, long = (loss(params, rows, jax.random.key(0))[0] for rows in (batch, padded))
+    assert short == pytest.approx(long, rel=1e-4)
+
+
+def test_strength_moves_further_and_zero_moves_nothing(model_of, method):
+    model, lines = model_of(method), SOURCES["negative"]
+    at = {s: model.transfer(lines, to="positive", strength=s) for s in (0, 0.3, 1)}
+    assert [result.rewrites[0].text for result in at[0]] == lines
+    assert {result.status for result in at[0]} == {"unchanged"}
+    scores = [np.mean([result.rewrites[0].style_score for result in at[s]]) for s in at]
+    assert scores[0] < 0.1 < scores[1] < scores[2] > 0.85
+
+
+def test_raw_text_keeps_its_form(model_of, method):
+    lines = [f"The  {food} at Zoë's was terrible." for food in ("soup", "pizza", "burger", "rice")]
+    results = model_of(method).transfer(lines, to="positive")
+    assert any(result.status == "ok" for result in results)
+    for result in results:
+        text = result.rewrites[0].text
+        assert " Zoë's" in text and text[0].isupper() and " ." not in text
+
+
+def test_threads_get_what_one_thread_gets(model_of, method):
+    model, lines = model_of(method), SOURCES["negative"][:8]
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        threaded = list(pool.map(lambda line: model.transfer(line, to="positive")[0], lines))
+    assert threaded == model.transfer(lines, to="positive")
+
+
+def test_each_update_changes_only_its_own_parameters(method):
+    styles = ("negative", "neutral", "positive")
+    instance, params, batch = untrained(method, styles, optimizer__name="sgd", optimizer__average=0)
+    updates = instance.updates()
+    assert sorted(update.group for update in updates) == sorted(params)
+    for update in updates:
+        live = initial_state(lambda _: params, [update], np.uint32(0)).live
+        after, _ = jax.jit(make_step([update], 1, 1))(live, batch)
+        for group in params:
+            same = jax.tree.all(jax.tree.map(np.array_equal, params[group], after.params[group]))
+            assert same == (group != update.group)
+
+
+def test_stopped_and_resumed_equals_uninterrupted(trained, method, tmp_path, capsys):
+    half = tiny_settings(method).train.steps // 2
+    first = call(train, tiny_arguments(method, tmp_path, f"--config.train.steps={half}"), capsys)
+    second = call(train, tiny_arguments(method, tmp_path), capsys)
+    assert (first.status, second.status) == (0, 0)
+    assert f"Resuming from step {half}" in second.err
+    assert_same_weights(trained(method), tmp_path)
+
+
+def test_an_exported_model_needs_nothing_else(trained, model_of, method, tmp_path):
+    shutil.copytree(trained(method), tmp_path / "run")
+    stx_jax.load(tmp_path / "run").export(tmp_path / "exported")
+    shutil.rmtree(tmp_path / "run")
+    lines = SOURCES["negative"][:3]
+    exported = stx_jax.load(tmp_path / "exported")
+    assert exported.transfer(lines, "positive") == model_of(method).transfer(lines, "positive")
+
+
+def test_a_run_of_format_1_opens_and_resumes(method, tmp_path, capsys):
+    shutil.copytree(ROOT / "tests" / "fixtures" / "format_1" / method, tmp_path / "run")
+    (result,) = stx_jax.load(tmp_path / "run").transfer("the soup was terrible .", to="positive")
+    assert result.status == "ok"
+    assert set(result.rewrites[0].text.split()) & STYLE_WORDS["positive"]
+    steps = tiny_settings(method).train.steps
+    ran = call(
+        train, tiny_arguments(method, tmp_path / "run", f"--config.train.steps={steps + 1}"), capsys
+    )
+    assert ran.status == 0 and f"Resuming from step {steps}" in ran.err

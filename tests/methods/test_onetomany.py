@@ -1,0 +1,86 @@
+import jax
+import numpy as np
+import optax
+import pytest
+
+import stx_jax
+from stx_jax.api.model import load_rewriter
+from stx_jax.contracts import END, PAD, Request
+from stx_jax.data.toy import toy_corpus
+from stx_jax.methods.onetomany.losses import Objective
+from stx_jax.methods.onetomany.network import of_style
+from tests.support import untrained
+
+
+def test_back_translation_reaches_both_decoders_and_encoders_through_the_bridge():
+    method, params, batch = untrained("onetomany", recipe="paper")
+    # Only style 0 has anything to rebuild, so style 1's networks can be reached in just one way.
+    batch["target"][1] = PAD
+
+    @jax.jit
+    @jax.grad
+    def gradient(params):
+        return Objective(method.network).generator(params, batch, jax.random.key(0))[1][
+            "back_translation"
+        ]
+
+    def reached(params):
+        grads = gradient(params)["generator"]
+        return {
+            (name, style)
+            for name in ("content_encoder", "decoder")
+            for style in (0, 1)
+            if optax.tree.norm(of_style(grads[name], style)) > 0
+        }
+
+    assert len(reached(params)) == 4
+    bridge = params["generator"]["bridge"]["params"]["Dense_1"]
+    bridge["kernel"] *= 0
+    assert reached(params) == {("content_encoder", 1), ("decoder", 0)}
+
+
+@pytest.mark.parametrize("recipe", ["default", "paper"])
+def test_cached_decoding_equals_uncached(recipe):
+    method, params, batch = untrained("onetomany", recipe=recipe)
+    params, source = of_style(params["generator"], 1), batch["source"][0]
+    z = np.random.default_rng(0).normal(size=(*source.shape, 32)).astype(np.float32)
+    found = jax.jit(method.generator.decode)(params, z, source, np.full(4, 7), None)
+    for beam in range(found.tokens.shape[1]):
+        tokens = found.tokens[:, beam]
+        whole = jax.jit(method.network.log_likelihood)(params, z, source, tokens) * (tokens != PAD)
+        assert (tokens == END).sum(axis=1).tolist() == [1] * 4
+        np.testing.assert_allclose(found.scores[:, beam], whole.sum(axis=1), rtol=1e-3)
+
+
+def test_shared_networks_have_one_copy():
+    _, params, _ = untrained("onetomany", model__share_encoders=True)
+    copies = {name: len(jax.tree.leaves(tree)[0]) for name, tree in params["generator"].items()}
+    assert (copies["content_encoder"], copies["style_encoder"], copies["decoder"]) == (1, 1, 2)
+
+
+def test_retrieval_finds_sentences_with_the_same_content(trained):
+    rewriter, _ = load_rewriter(trained("onetomany"), {})
+    topics, bank = rewriter.tables["topics_1"], rewriter.method.generator.bank
+    words = tuple(rewriter.vocabulary.words[word] for word in topics[7] if word)
+    nearest = bank.nearest(rewriter.tables, Request(words, (), 0, 1, seed=0))
+    assert np.array_equal(topics[nearest[0]], topics[7])
+
+
+def test_codes_come_from_the_seed_or_from_the_users_example(trained):
+    rewriter, _ = load_rewriter(trained("onetomany"), {})
+
+    def codes(seed, like=()):
+        request = Request(("soup",), (False,), 0, 1, seed, like=like)
+        return rewriter.method.generator.bank.choose(rewriter.params, rewriter.tables, request)
+
+    example = ("the", "staff", "was", "friendly")
+    assert np.array_equal(codes(1), codes(1)) and not np.array_equal(codes(1), codes(2))
+    assert np.array_equal(codes(1, example), codes(2, example))
+    assert not np.array_equal(codes(1, example), codes(1, ("delicious", "soup")))
+
+
+@pytest.mark.parametrize("field", [{"decode.search": "sample"}, {"decode.codes": "retrieved"}])
+def test_other_ways_to_decode_transfer_too(trained, field):
+    model = stx_jax.load(trained("onetomany"), field)
+    results = model.transfer(toy_corpus().dev["negative"][:10], "positive")
+    assert sum(result.status == "ok" for result in results) >= 9

@@ -1,0 +1,103 @@
+"""Helpers that several test files share."""
+
+import functools
+import io
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+ROOT = Path(__file__).parent.parent
+METHOD_NAMES = ("onetomany", "adaptive", "editor")
+
+
+def tiny_arguments(method, workdir, *more):
+    config = ROOT / "configs" / f"yelp_{method}.py:smoke"
+    return [f"--config={config}", f"--workdir={workdir}", "--config.data.name=toy", *more]
+
+
+def tiny_settings(method, **overrides):
+    from stx_jax.methods.settings import defaults, resolve
+
+    dotted = {name.replace("__", "."): value for name, value in overrides.items()}
+    return resolve(defaults(method, "smoke"), {"data.name": "toy", **dotted})
+
+
+@functools.cache
+def encoded_toy(styles=("negative", "positive")):
+    from stx_jax.data.encoded import encode_corpus
+    from stx_jax.data.toy import toy_corpus
+
+    return encode_corpus(toy_corpus(400, styles=styles), 600)[:2]
+
+
+def encoded(**lines):
+    """The vocabulary and text of a few lines for each style."""
+    from stx_jax.data.corpus import Corpus
+    from stx_jax.data.encoded import encode_corpus
+
+    return encode_corpus(Corpus(tuple(lines), lines, lines, lines), 600)[:2]
+
+
+def untrained(name, styles=("negative", "positive"), **overrides):
+    """A method, random parameters of its shapes, and a batch."""
+    import jax
+
+    from stx_jax.data.batching import Sampler
+    from stx_jax.methods import METHODS
+
+    vocabulary, text = encoded_toy(styles)
+    method = METHODS[name](tiny_settings(name, **overrides), vocabulary)
+    random = np.random.default_rng(0)
+    params = jax.tree.map(
+        lambda leaf: jax.device_put(random.normal(0, 0.3, leaf.shape).astype(np.float32)),
+        jax.eval_shape(method.init, jax.random.key(0)),
+    )
+    return (
+        method,
+        params,
+        method.make_batch(Sampler(text, vocabulary, 4, 0, buckets=1).sample(0), {}),
+    )
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def call(entry, arguments, capsys, stdin=b""):
+    """Runs a command in this process."""
+    capsys.readouterr()
+    original, sys.stdin = sys.stdin, io.TextIOWrapper(io.BytesIO(stdin))
+    status = 0
+    try:
+        entry([str(argument) for argument in arguments])
+    except SystemExit as exit:
+        status = exit.code
+    finally:
+        sys.stdin = original
+    return Ran(status, *capsys.readouterr())
+
+
+def assert_refused(ran, *causes):
+    assert ran.status == 2, ran.err
+    assert not ran.out
+    message = ran.err[ran.err.index("error: ") :]
+    assert len(message.splitlines()) <= 2
+    for cause in causes:
+        assert cause in message
+
+
+def weights_of(workdir):
+    with np.load(Path(workdir) / "model" / "weights.npz") as archive:
+        return dict(archive)
+
+
+def assert_same_weights(first, second, tolerance=0.0):
+    first, second = weights_of(first), weights_of(second)
+    assert first.keys() == second.keys()
+    for name in first:
+        if not tolerance or name.startswith("params"):
+            np.testing.assert_allclose(first[name], second[name], 0, tolerance, err_msg=name)
