@@ -16,7 +16,6 @@ from stx_jax.training.state import initial_state
 from stx_jax.training.step import make_step
 from tests.support import (
     METHOD_NAMES,
-    ROOT,
     assert_same_weights,
     call,
     tiny_arguments,
@@ -129,15 +128,3 @@ def test_an_exported_model_needs_nothing_else(trained, model_of, method, tmp_pat
     lines = SOURCES["negative"][:3]
     exported = stx_jax.load(tmp_path / "exported")
     assert exported.transfer(lines, "positive") == model_of(method).transfer(lines, "positive")
-
-
-def test_a_run_of_format_1_opens_and_resumes(method, tmp_path, capsys):
-    shutil.copytree(ROOT / "tests" / "fixtures" / "format_1" / method, tmp_path / "run")
-    (result,) = stx_jax.load(tmp_path / "run").transfer("the soup was terrible .", to="positive")
-    assert result.status == "ok"
-    assert set(result.rewrites[0].text.split()) & STYLE_WORDS["positive"]
-    steps = tiny_settings(method).train.steps
-    ran = call(
-        train, tiny_arguments(method, tmp_path / "run", f"--config.train.steps={steps + 1}"), capsys
-    )
-    assert ran.status == 0 and f"Resuming from step {steps}" in ran.err

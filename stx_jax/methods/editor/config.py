@@ -27,15 +27,15 @@ class DecodeConfig:
     shortlist: int = within(24, 1, 512)
     finalists: int = within(6, 1, 64)
     contrast: float = within(0.7, 0)
-    goal: float = within(3.0, 0)
-    style_weight: float = within(4.0, 0)
-    leftover_weight: float = within(4.0, 0)
-    recovery_weight: float = within(0.8, 0)
-    word_cost: float = within(2.0, 0)
-    shrink_cost: float = within(1.0, 0)
-    content_cost: float = within(6.0, 0)
-    table_cost: float = within(1.0, -20)
-    table_trust: float = within(1.0, 0)
+    goal: float = within(2.0, 0)
+    style_weight: float = within(1.5, 0)
+    leftover_weight: float = within(2.2, 0)
+    recovery_weight: float = within(0.55, 0)
+    word_cost: float = within(3.5, 0)
+    shrink_cost: float = within(3.5, 0)
+    content_cost: float = within(9.0, 0)
+    table_cost: float = within(3.0, -20)
+    table_trust: float = within(1.5, 0)
 
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -45,7 +45,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "train.steps": 3500,
         "train.validate_every": 500,
         "rewrite.change_cost": 0.0,
-        "rewrite.style_weight": 1.0,
+        "rewrite.style_weight": 0.5,
+        "rewrite.confidence": 0.6,
     },
     "small": {
         "data.vocab_size": 3000,

@@ -11,6 +11,9 @@ from jaxtyping import Float
 from stx_jax.contracts import END
 from stx_jax.data.vocabulary import Vocabulary
 
+# Of each token: its log-probability in the style to leave and in the target, and its word's leaning.
+Readings = Float[np.ndarray, "3 *rows tokens"]
+
 
 class Move(NamedTuple):
     """Words `start` to `end` become `ids`."""
@@ -30,8 +33,7 @@ class Draft:
     vocabulary: Vocabulary
     cost: float = 0.0
     moves: int = 0
-    # Each token's log-probability in the style to leave and in the target; set by `read`.
-    likelihood: Float[np.ndarray, "2 tokens"] = dataclasses.field(init=False)
+    readings: Readings = dataclasses.field(init=False)  # set when the model has read it
 
     def __post_init__(self) -> None:
         pieces = list(map(self.vocabulary.tokenizer.encode_word, self.words))
@@ -46,6 +48,12 @@ class Draft:
             ids[span], locked[span] = move.ids, [True] * len(move.ids)
         cost, count = self.cost + sum(move.cost for move in moves), self.moves + len(moves)
         return Draft(tuple(words), tuple(ids), tuple(locked), self.vocabulary, cost, count)
+
+    def by_token(self, values: Float[np.ndarray, " words"]) -> Float[np.ndarray, " tokens"]:
+        """Each word's value at its first token."""
+        spread = np.zeros(len(self.tokens))
+        spread[self.offsets[:-1]] = values
+        return spread
 
     def by_word(self, values: Float[np.ndarray, " tokens"]) -> Float[np.ndarray, " words"]:
         return np.diff(np.r_[0, np.cumsum(values)][self.offsets])

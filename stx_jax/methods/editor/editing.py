@@ -38,7 +38,7 @@ class Editing:
         draft = Draft(request.words, ids, request.protected, self.vocabulary)
         yield from self._read([draft])
         if request.source == request.target:
-            self.goal += max(0.0, measures(draft.likelihood)[1])
+            self.goal += max(0.0, measures(draft.readings)[1])
         finalists: dict[tuple[str, ...], Draft] = {}
         for _ in range(config.rounds):
             moves = yield from self._moves(draft)
@@ -56,8 +56,8 @@ class Editing:
             if best is None or self._worth(best) <= self._worth(draft):
                 break
             draft = best
-            _, margin, _ = measures(draft.likelihood)
-            left = draft.by_word(leftover(draft.likelihood)) @ np.logical_not(draft.locked)
+            _, margin, _ = measures(draft.readings)
+            left = draft.by_word(leftover(draft.readings)) @ np.logical_not(draft.locked)
             if margin >= self.goal and left < _LITTLE:
                 break
         if not draft.moves and request.level < 1:
@@ -68,14 +68,15 @@ class Editing:
     def _read(self, drafts: list[Draft]) -> Asking:
         answers = yield "read", [self._row(draft) for draft in drafts]
         for draft, likelihood in zip(drafts, answers, strict=True):
-            draft.likelihood = likelihood[:, : len(draft.tokens)]
+            leaning = draft.by_token(self.direction.leaning[list(draft.ids)])
+            draft.readings = np.vstack([likelihood[:, : len(draft.tokens)], leaning])
 
     def _row(self, draft: Draft, **columns: np.ndarray) -> dict[str, Any]:
         return {"tokens": draft.tokens, "styles": self.styles, **columns}
 
     def _worth(self, draft: Draft) -> float:
         level = self.request.level
-        value = self.direction.value(measures(draft.likelihood), level, self.goal)
+        value = self.direction.value(measures(draft.readings), level, self.goal)
         return float(value) - draft.cost - draft.moves * self.direction.reluctance(level)
 
     def _score(self, draft: Draft) -> float:
@@ -83,7 +84,7 @@ class Editing:
         if self.request.level < 1:
             return self._worth(draft)
         goal = self.goal - self.config.goal * (self.request.level - 1)
-        return float(self.direction.value(measures(draft.likelihood), 1.0, goal)) - draft.cost
+        return float(self.direction.value(measures(draft.readings), 1.0, goal)) - draft.cost
 
     def _gains(self, now: np.ndarray, changes: np.ndarray, costs: np.ndarray) -> np.ndarray:
         value, level = self.direction.value, self.request.level
@@ -92,7 +93,7 @@ class Editing:
 
     def _moves(self, draft: Draft) -> Asking:
         """A shortlist of single edits, each with what it changes nearby."""
-        config, direction, now = self.config, self.direction, measures(draft.likelihood)
+        config, direction, now = self.config, self.direction, measures(draft.readings)
         intensify = self.request.source == self.request.target
         moves = [] if intensify else table_moves(draft, direction)
         spans = pick_spans(draft, direction, config.spans, intensify)
@@ -114,15 +115,23 @@ class Editing:
         return (yield from self._measured(draft, list(cheapest.values())))
 
     def _measured(self, draft: Draft, moves: list[Move]) -> Asking:
-        size, tokenizer = self.config.shortlist, self.vocabulary.tokenizer
+        size, vocabulary = self.config.shortlist, self.vocabulary
         starts = np.zeros(size * math.ceil(len(moves) / size), np.int32)
         windows = np.zeros((len(starts), WINDOW), np.int32)
+        leanings = np.zeros((1, *windows.shape))
         replaced = np.zeros((len(moves), len(draft.tokens)), bool)
         for index, move in enumerate(moves):
             start, end = draft.offsets[move.start], draft.offsets[move.end]
-            fill = tokenizer.encode(self.vocabulary.words[word] for word in move.ids)
+            pieces = [vocabulary.tokenizer.encode_word(vocabulary.words[word]) for word in move.ids]
+            fill = [token for piece in pieces for token in piece]
+            leaning = [
+                self.direction.leaning[word] * (place == 0)
+                for word, piece in zip(move.ids, pieces, strict=True)
+                for place in range(len(piece))
+            ]
             window = [*fill, *draft.tokens[end : end + WINDOW]][:WINDOW]
             starts[index], windows[index, : len(window)] = start, window
+            leanings[0, index, : len(window)] = [*leaning, *draft.readings[2, end:]][:WINDOW]
             replaced[index, start : end + max(0, len(window) - len(fill))] = True
         answers = yield (
             "read_windows",
@@ -133,8 +142,8 @@ class Editing:
         )
         if not moves:
             return []
-        new = measures(np.concatenate(answers, axis=1))[: len(moves)]
-        changes = new - measures(draft.likelihood[:, None] * replaced)
+        new = measures(np.vstack([np.concatenate(answers, axis=1), leanings]))[: len(moves)]
+        changes = new - measures(draft.readings[:, None] * replaced)
         return [m._replace(change=tuple(c)) for m, c in zip(moves, changes.tolist(), strict=True)]
 
     def _combinations(self, draft: Draft, moves: list[Move]) -> list[list[Move]]:
@@ -144,7 +153,7 @@ class Editing:
         changes, costs = np.array([m.change for m in moves]), np.array([m.cost for m in moves])
         starts, ends = np.array([move[:2] for move in moves]).T
         apart = (starts[:, None] > ends) | (ends[:, None] < starts)
-        now = measures(draft.likelihood)
+        now = measures(draft.readings)
         totals, state = self._gains(now, changes, costs), now + changes
         chosen, possible, rows = np.eye(len(moves), dtype=bool), apart.copy(), np.arange(len(moves))
         while True:

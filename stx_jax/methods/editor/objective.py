@@ -5,20 +5,29 @@ from jaxtyping import Float
 
 from stx_jax.data.vocabulary import Vocabulary
 from stx_jax.methods.editor.config import DecodeConfig
+from stx_jax.methods.editor.draft import Readings
 from stx_jax.methods.editor.table import PhraseTable, Substitution
 
-_TOLERATED = 1.0  # nats by which a token may lean to the source style at no cost
+_TOLERATED = 0.4  # nats by which a token may lean to the source style at no cost
+_LITERAL_SHRINK = 4.0  # where style words have substitutes, dropping one drops its meaning
 _RELUCTANCE = 4.0  # what each edit costs at level 0.5 beyond what it costs at level 1
 
 
-def leftover(likelihood: Float[np.ndarray, "2 *tokens"]) -> Float[np.ndarray, "*tokens"]:
-    """How much of the source style each token still has."""
-    return np.maximum(likelihood[0] - likelihood[1] - _TOLERATED, 0)
+def evidence(readings: Readings) -> Float[np.ndarray, "*rows tokens"]:
+    """How far each token leans to the source style: the mean of its leaning here and anywhere.
+
+    Context alone would excuse a second style word, which either style expects after a first.
+    """
+    return (readings[0] - readings[1] + readings[2]) / 2
 
 
-def measures(likelihood: Float[np.ndarray, "2 *rows tokens"]) -> Float[np.ndarray, "*rows 3"]:
+def leftover(readings: Readings) -> Float[np.ndarray, "*rows tokens"]:
+    return np.maximum(evidence(readings) - _TOLERATED, 0)
+
+
+def measures(readings: Readings) -> Float[np.ndarray, "*rows 3"]:
     """Fluency in the target style, the margin over the source style, and the leftover."""
-    terms = [likelihood[1], likelihood[1] - likelihood[0], leftover(likelihood)]
+    terms = [readings[1], readings[1] - readings[0], leftover(readings)]
     return np.stack(terms, axis=-1).sum(axis=-2)
 
 
@@ -35,7 +44,7 @@ class Direction:
         self.table, self.config = table, config
         self.leaning = vocabulary.leaning(range(len(vocabulary.words)), *styles)
         # Where style words have sure substitutes, inventing others only loses content.
-        self.literal = float(np.clip((table.sureness - 0.2) / 0.2, 0, 1))
+        self.literal = float(np.clip((table.sureness - 0.17) / 0.12, 0, 1))
         self.rarity = np.clip((-vocabulary.log_frequency.mean(axis=0) - 4) / 4, 0, 1)
         self.content = self.rarity * np.clip(1.3 - self.leaning, 0, 1)
 
@@ -57,6 +66,7 @@ class Direction:
         config = self.config
         size = config.word_cost * (1 + self.literal) * (removed + added)
         shrink = config.shrink_cost * np.maximum(removed - added, 0)
+        shrink = shrink * (1 + _LITERAL_SHRINK * self.literal * (1 - self.table.removal))
         return size + shrink + config.content_cost * content - config.recovery_weight * recovery
 
     def table_cost(self, entry: Substitution, content: float) -> float:

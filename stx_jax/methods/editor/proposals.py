@@ -10,10 +10,11 @@ from stx_jax.contracts import PAD
 from stx_jax.methods.editor.draft import Draft, Move
 from stx_jax.methods.editor.kernels import HOLE_TOKENS, Proposals
 from stx_jax.methods.editor.losses import HOLE_GOES_ON
-from stx_jax.methods.editor.objective import Direction, leftover
+from stx_jax.methods.editor.objective import Direction, evidence, leftover
 
 _SPAN_WORDS = 4
 _CONTENT = 0.6  # a word with more content than this is never inside a free edit
+_TELLING_MARK = 1.5  # a closing mark that leans less than this is left as the writer chose it
 _TABLE_MOVES = 48
 _PER_SPAN = 1.0  # nats off each further fill of one span, so that the shortlist covers several
 
@@ -24,10 +25,15 @@ def table_moves(draft: Draft, direction: Direction) -> list[Move]:
     found: dict[tuple[int, int, tuple[int, ...]], float] = {}
     for entry in sorted(direction.table.matches(draft.ids), key=lambda entry: -entry.odds):
         span = slice(entry.start, entry.end)
-        if not any(draft.locked[span]):
+        is_closing_mark = entry.end == len(draft.words) and _ends_in_plain_mark(draft, direction)
+        if not any(draft.locked[span]) and (direction.literal or not is_closing_mark):
             cost = direction.table_cost(entry, float(content[span].sum()))
             found[entry[:3]] = min(cost, found.get(entry[:3], math.inf))
     return [Move(*edit, cost) for edit, cost in found.items()][:_TABLE_MOVES]
+
+
+def _ends_in_plain_mark(draft: Draft, direction: Direction) -> bool:
+    return not draft.words[-1][0].isalnum() and direction.leaning[draft.ids[-1]] < _TELLING_MARK
 
 
 def pick_spans(
@@ -35,18 +41,18 @@ def pick_spans(
 ) -> Int[np.ndarray, "spans 2"]:
     """The stretches of 0 to 4 words that hold the most style for their length."""
     ids = list(draft.ids)
-    in_context = draft.by_word(draft.likelihood[0] - draft.likelihood[1])
-    evidence = (in_context + direction.leaning[ids]) / 2
-    evidence = np.clip(-evidence if intensify else evidence, -0.5, 3)
+    style = np.clip(draft.by_word(evidence(draft.readings)) * (-1 if intensify else 1), -0.5, 3)
     content = direction.content[ids]
     if intensify:
         content = content * (direction.leaning[ids] > -1)
     barred = np.array(draft.locked) | (content > _CONTENT)
-    worth = (evidence - content - 0.6).tolist()
-    ahead = np.r_[np.maximum(evidence, 0) * np.logical_not(draft.locked), 0, 0].tolist()
+    barred[-1] |= _ends_in_plain_mark(draft, direction)
+    worth = (style - content - 0.6).tolist()
+    ahead = np.r_[np.maximum(style, 0) * np.logical_not(draft.locked), 0, 0].tolist()
     spans = []
     for start in range(len(ids)):
-        spans.append((0.6 * max(ahead[start], 0.8 * ahead[start + 1]) - 0.5, start, start))
+        if direction.literal < 1:
+            spans.append((0.6 * max(ahead[start], 0.8 * ahead[start + 1]) - 0.5, start, start))
         for end in range(start + 1, min(start + _SPAN_WORDS, len(ids)) + 1):
             if barred[end - 1] or draft.offsets[end] - draft.offsets[start] > HOLE_TOKENS:
                 break
@@ -85,7 +91,7 @@ def free_moves(
             likelihood + per_token * added - original[1],
             original[0] - original[1] - leaning.sum(axis=-1),
             np.maximum(leaning - 1, 0).sum(-1)
-            - over_spans(draft.by_word(leftover(draft.likelihood))),
+            - over_spans(draft.by_word(leftover(draft.readings))),
         ],
         axis=-1,
     )

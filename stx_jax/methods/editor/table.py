@@ -27,12 +27,12 @@ class PhraseTable:
         rows = np.flatnonzero((tables["phrase_styles"] == (source, target)).all(axis=1))
         rows = rows[np.argsort(-tables["phrase_shares"][rows, 0], kind="stable")]
         self._entries: dict[tuple[int, ...], list[Substitution]] = collections.defaultdict(list)
-        surest = np.zeros(len(vocabulary.words))
+        surest, is_dropped = np.zeros((2, len(vocabulary.words)))
         columns = (tables[f"phrase_{name}"][rows].tolist() for name in ("from", "to", "shares"))
         for padded_old, padded_new, (share, reverse, stays) in zip(*columns, strict=True):
             old, new = tuple(filter(None, padded_old)), tuple(filter(None, padded_new))
-            if len(old) == 1:
-                surest[old[0]] = max(surest[old[0]], share)
+            if len(old) == 1 and share > surest[old[0]]:
+                surest[old[0]], is_dropped[old[0]] = share, not new
             start, end, ids = _core(old, new)
             if (
                 len(self._entries[old]) < _KEPT
@@ -42,8 +42,10 @@ class PhraseTable:
                 self._entries[old].append(Substitution(start, end, ids, odds, recovery))
         leaning = vocabulary.leaning(range(len(surest)), source, target)
         weights = vocabulary.counts[source] * (leaning >= STYLE_WORD_EVIDENCE)
-        # Near 0.1 for sentiment, where many words could replace "great"; over 0.5 for "hath".
+        # Near 0.1 for sentiment, where many words could replace "great"; 0.5 for words like "hath".
         self.sureness = float(weights @ surest / max(weights.sum(), 1))
+        # High where style words are simply left out of the other style, as insults are.
+        self.removal = float(weights @ (surest * is_dropped) / max(weights @ surest, 1e-9))
 
     def matches(self, ids: Sequence[int]) -> Iterator[Substitution]:
         padded = (START, *ids, END)
