@@ -73,7 +73,8 @@ def test_substitutions_are_learnt_from_shared_surroundings():
         if s.odds > 0
     }
     assert found == {("hath", "has"), ("came to pass", "happened"), ("verily", "")}
-    assert table.sureness > 0.4
+    assert abs(table.sureness - 2 / 5) < 0.01  # two of five style words have one sure substitute
+    assert abs(table.removal - 1 / 2) < 0.01
 
 
 def test_all_outside_an_edit_stays_byte_for_byte(model_of):

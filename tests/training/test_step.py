@@ -14,7 +14,7 @@ from stx_jax.training.step import make_step, several_steps
 from tests.support import tiny_settings
 
 SGD = OptimizerSpec("sgd", 0.1, "constant", warmup_steps=0, clip_norm=0)
-BATCHES = np.random.default_rng(0).normal(size=(3, 2, 8, 16)).astype(np.float32)
+BATCHES = jnp.asarray(np.random.default_rng(0).normal(size=(3, 2, 8, 16)))
 
 
 def regression(spec=SGD):

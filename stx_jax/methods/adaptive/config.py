@@ -38,7 +38,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "optimizer.learning_rate": 5e-3,
         "optimizer.warmup_steps": 50,
         "optimizer.decay_steps": 300,
-        "train.steps": 2000,
+        "train.steps": 1500,
         "train.batch_size": 128,
     },
     "smoke": {

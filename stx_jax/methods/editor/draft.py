@@ -11,7 +11,7 @@ from jaxtyping import Float
 from stx_jax.contracts import END
 from stx_jax.data.vocabulary import Vocabulary
 
-# Of each token: its log-probability in the style to leave and in the target, and its word's leaning.
+# Of each token: its log-probability in the source and in the target style, and its word's leaning.
 Readings = Float[np.ndarray, "3 *rows tokens"]
 
 

@@ -10,12 +10,13 @@ from stx_jax.contracts import Candidate, Request
 from stx_jax.data.vocabulary import Vocabulary
 from stx_jax.decoding.fixed_shapes import MAX_TOKENS
 from stx_jax.methods.editor.draft import Draft, Move
-from stx_jax.methods.editor.kernels import WINDOW
 from stx_jax.methods.editor.objective import Direction, leftover, measures
 from stx_jax.methods.editor.proposals import free_moves, pick_spans, table_moves
+from stx_jax.methods.editor.windows import cut_windows, measured
 
 Question = tuple[str, list[dict[str, Any]]]  # a kernel's name, and its rows
 Asking = Generator[Question, list[Any], Any]
+_REPEAT_COST = 6.0  # edits made side by side often agree, as in "rude and rude"
 _LITTLE = 0.5  # nats of leftover source style that are not worth another round
 
 
@@ -74,17 +75,22 @@ class Editing:
     def _row(self, draft: Draft, **columns: np.ndarray) -> dict[str, Any]:
         return {"tokens": draft.tokens, "styles": self.styles, **columns}
 
+    def _cost(self, draft: Draft) -> float:
+        return draft.cost + _REPEAT_COST * max(
+            0, _repeats(draft.words) - _repeats(self.request.words)
+        )
+
     def _worth(self, draft: Draft) -> float:
         level = self.request.level
         value = self.direction.value(measures(draft.readings), level, self.goal)
-        return float(value) - draft.cost - draft.moves * self.direction.reluctance(level)
+        return float(value) - self._cost(draft) - draft.moves * self.direction.reluctance(level)
 
     def _score(self, draft: Draft) -> float:
         """Comparable between the levels that one search for a sentence goes through."""
         if self.request.level < 1:
             return self._worth(draft)
         goal = self.goal - self.config.goal * (self.request.level - 1)
-        return float(self.direction.value(measures(draft.readings), 1.0, goal)) - draft.cost
+        return float(self.direction.value(measures(draft.readings), 1.0, goal)) - self._cost(draft)
 
     def _gains(self, now: np.ndarray, changes: np.ndarray, costs: np.ndarray) -> np.ndarray:
         value, level = self.direction.value, self.request.level
@@ -115,36 +121,18 @@ class Editing:
         return (yield from self._measured(draft, list(cheapest.values())))
 
     def _measured(self, draft: Draft, moves: list[Move]) -> Asking:
-        size, vocabulary = self.config.shortlist, self.vocabulary
-        starts = np.zeros(size * math.ceil(len(moves) / size), np.int32)
-        windows = np.zeros((len(starts), WINDOW), np.int32)
-        leanings = np.zeros((1, *windows.shape))
-        replaced = np.zeros((len(moves), len(draft.tokens)), bool)
-        for index, move in enumerate(moves):
-            start, end = draft.offsets[move.start], draft.offsets[move.end]
-            pieces = [vocabulary.tokenizer.encode_word(vocabulary.words[word]) for word in move.ids]
-            fill = [token for piece in pieces for token in piece]
-            leaning = [
-                self.direction.leaning[word] * (place == 0)
-                for word, piece in zip(move.ids, pieces, strict=True)
-                for place in range(len(piece))
-            ]
-            window = [*fill, *draft.tokens[end : end + WINDOW]][:WINDOW]
-            starts[index], windows[index, : len(window)] = start, window
-            leanings[0, index, : len(window)] = [*leaning, *draft.readings[2, end:]][:WINDOW]
-            replaced[index, start : end + max(0, len(window) - len(fill))] = True
-        answers = yield (
-            "read_windows",
-            [
-                self._row(draft, starts=starts[i : i + size], windows=windows[i : i + size])
-                for i in range(0, len(starts), size)
-            ],
-        )
+        size = self.config.shortlist
+        windows = cut_windows(draft, moves, self.direction, size * math.ceil(len(moves) / size))
+        rows = [
+            self._row(
+                draft, starts=windows.starts[i : i + size], windows=windows.tokens[i : i + size]
+            )
+            for i in range(0, len(moves), size)
+        ]
+        answers = yield "read_windows", rows
         if not moves:
             return []
-        new = measures(np.vstack([np.concatenate(answers, axis=1), leanings]))[: len(moves)]
-        changes = new - measures(draft.readings[:, None] * replaced)
-        return [m._replace(change=tuple(c)) for m, c in zip(moves, changes.tolist(), strict=True)]
+        return measured(draft, moves, windows, np.concatenate(answers, axis=1), self.config)
 
     def _combinations(self, draft: Draft, moves: list[Move]) -> list[list[Move]]:
         """Each move with the best others that go with it, the most promising first."""
@@ -170,3 +158,7 @@ class Editing:
             possible &= apart[best] & grows[:, None]
         order = np.argsort(-totals, kind="stable")
         return [[moves[index] for index in np.flatnonzero(chosen[row])] for row in order]
+
+
+def _repeats(words: tuple[str, ...]) -> int:
+    return sum(word.isalpha() and word in words[max(0, i - 2) : i] for i, word in enumerate(words))

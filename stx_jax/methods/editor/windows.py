@@ -1,0 +1,66 @@
+"""Judges each edit by a few tokens from where it starts, in place of the whole sentence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from stx_jax.methods.editor.config import DecodeConfig
+from stx_jax.methods.editor.draft import Draft, Move
+from stx_jax.methods.editor.kernels import WINDOW
+from stx_jax.methods.editor.objective import Direction, measures
+
+_SLACK = 0.5  # nats that a word may lose to an edit before it, with no sign of a seam
+
+
+class Windows(NamedTuple):
+    starts: Int[np.ndarray, " rows"]
+    tokens: Int[np.ndarray, "rows WINDOW"]
+    leanings: Float[np.ndarray, "rows WINDOW"]
+    origins: Int[np.ndarray, "rows WINDOW"]  # each token's place in the draft; -1 if it has none
+
+
+def cut_windows(draft: Draft, moves: Sequence[Move], direction: Direction, rows: int) -> Windows:
+    vocabulary, shape = draft.vocabulary, (rows, WINDOW)
+    windows = Windows(
+        np.zeros(rows, np.int32), np.zeros(shape, np.int32), np.zeros(shape), np.full(shape, -1)
+    )
+    old = list(zip(draft.tokens, draft.readings[2].tolist(), range(len(draft.tokens)), strict=True))
+    for row, move in enumerate(moves):
+        new = [
+            (token, direction.leaning[word] * (place == 0), -1)
+            for word in move.ids
+            for place, token in enumerate(vocabulary.tokenizer.encode_word(vocabulary.words[word]))
+        ]
+        cells = (new + old[draft.offsets[move.end] :])[:WINDOW]
+        windows.starts[row] = draft.offsets[move.start]
+        for column, values in zip(windows[1:], zip(*cells, strict=True), strict=True):
+            column[row, : len(cells)] = values
+    return windows
+
+
+def measured(
+    draft: Draft,
+    moves: Sequence[Move],
+    windows: Windows,
+    likelihood: Float[np.ndarray, "2 rows WINDOW"],
+    config: DecodeConfig,
+) -> list[Move]:
+    """The moves with what each changes, and with the cost of its seam.
+
+    Broken grammar shows as kept words that the edit makes less likely. In the sentence's whole
+    likelihood a common fill can pay for that, so it is charged once more.
+    """
+    count = len(moves)
+    new = np.vstack([likelihood, windows.leanings[None]])[:, :count]
+    origins, places = windows.origins[:count], np.arange(len(draft.tokens))
+    ends = np.maximum(origins.max(axis=1) + 1, [draft.offsets[move.end] for move in moves])
+    replaced = (places >= windows.starts[:count, None]) & (places < ends[:, None])
+    changes = measures(new) - measures(draft.readings[:, None] * replaced)
+    lost = np.maximum(draft.readings[1, origins] - new[1] - _SLACK, 0)
+    seams = config.seam_weight * np.sum(lost * (origins >= 0), axis=1)
+    return [
+        move._replace(cost=move.cost + seam, change=tuple(change))
+        for move, seam, change in zip(moves, seams.tolist(), changes.tolist(), strict=True)
+    ]
