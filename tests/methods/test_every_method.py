@@ -11,7 +11,10 @@ import stx_jax
 from stx_jax.cli.main import train
 from stx_jax.data.toy import toy_corpus, toy_style_words
 from stx_jax.methods import METHODS
+from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.results import apply_edits
+from stx_jax.rewriting.rewriter import Rewriter
+from stx_jax.run.model import load_model
 from stx_jax.training.state import initial_state
 from stx_jax.training.step import make_step
 from tests.support import (
@@ -110,6 +113,23 @@ def test_each_update_changes_only_its_own_parameters(method):
         for group in params:
             same = jax.tree.all(jax.tree.map(np.array_equal, params[group], after.params[group]))
             assert same == (group != update.group)
+
+
+def test_bfloat16_trains_and_transfers(trained, method):
+    (half, params, batch), (full, _, _) = (
+        untrained(method, train__precision=name) for name in ("bfloat16", "float32")
+    )
+    losses = [
+        jax.jit(m.updates()[0].loss)(params, batch, jax.random.key(0))[0] for m in (half, full)
+    ]
+    assert losses[0] != losses[1] and losses[0] == pytest.approx(losses[1], rel=0.05)
+
+    prepared, weights = load_model(trained(method))
+    settings = tiny_settings(method, train__precision="bfloat16")
+    instance = METHODS[method](settings, prepared.vocabulary)
+    rewriter = Rewriter(instance, settings.rewrite, prepared, weights)
+    results = rewriter.rewrite(SOURCES["negative"][:10], Options("positive"))
+    assert sum(is_flipped(r.source, r.rewrites[0].text, *DIRECTIONS[0]) for r in results) >= 6
 
 
 def test_stopped_and_resumed_equals_uninterrupted(trained, method, tmp_path, capsys):

@@ -27,14 +27,14 @@ class DecodeConfig:
     shortlist: int = within(24, 1, 512)
     finalists: int = within(6, 1, 64)
     contrast: float = within(0.7, 0)
-    goal: float = within(2.0, 0)
-    style_weight: float = within(1.5, 0)
-    leftover_weight: float = within(2.4, 0)
+    goal: float = within(2.5, 0)
+    style_weight: float = within(2.0, 0)
+    leftover_weight: float = within(2.2, 0)
     recovery_weight: float = within(0.55, 0)
-    word_cost: float = within(3.0, 0)
+    word_cost: float = within(3.5, 0)
     shrink_cost: float = within(3.5, 0)
     content_cost: float = within(9.0, 0)
-    seam_weight: float = within(1.0, 0)
+    seam_weight: float = within(0.6, 0)
     table_cost: float = within(3.0, -20)
     table_trust: float = within(1.5, 0)
 
@@ -47,7 +47,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "train.validate_every": 500,
         "rewrite.change_cost": 0.0,
         "rewrite.style_weight": 0.5,
-        "rewrite.confidence": 0.7,
+        "rewrite.confidence": 0.75,
     },
     "small": {
         "data.vocab_size": 3000,
