@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import jax
+import numpy as np
 
 from stx_jax import mesh
 from stx_jax.config import Settings
@@ -120,8 +121,10 @@ class Experiment:
         if mesh.is_lead_host() and not self._is_finished(best_step):
             _log.info("Calibrating strength on dev, with the weights of step %d", best_step)
             trained = Trained(best_step, params, self.method.finish(params, self.text))
-            moved = calibrate(self.rewriter(trained), self.dev, config.calibration_sentences)
-            finished = dataclasses.replace(trained, calibration=moved)
+            rewriter = self.rewriter(trained)
+            moved = calibrate(rewriter, self.dev, config.calibration_sentences)
+            levels = np.array(rewriter.dial.levels)
+            finished = dataclasses.replace(trained, calibration=moved, levels=levels)
             model_files.save_trained(self.directory.model, finished)
 
     def rewriter(self, trained: Trained) -> Rewriter:

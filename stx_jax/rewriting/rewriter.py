@@ -42,6 +42,7 @@ class Rewriter:
     ) -> None:
         self.method, self.styles, self.vocabulary = method, prepared.styles, prepared.vocabulary
         self.classifier, self._calibration = prepared.classifier, trained.calibration
+        self._calibrated_levels = trained.levels.tolist()
         self.params = jax.device_put(trained.params, mesh.replicated(mesh.local_mesh()))
         self.tables = prepared.tables | trained.tables
         self.dial = method.dial(self.tables)
@@ -60,9 +61,10 @@ class Rewriter:
             return self.dial.levels[self.dial.first :]
         if options.strength == 0:
             return []
-        target = self.styles.index(options.to)
-        moved = self._calibration[target] if self._calibration.size else None
-        return [level_at(options.strength, self.dial, moved)]
+        if not self._calibration.size:
+            return [level_at(options.strength, self.dial.levels, None)]
+        moved = self._calibration[self.styles.index(options.to)]
+        return [level_at(options.strength, self._calibrated_levels, moved)]
 
     def rewrite(self, texts: Sequence[str], options: Options) -> list[Result]:
         levels = self.levels(options)

@@ -73,6 +73,8 @@ class Searcher:
             seen.add(words)
             changes = allowed_changes(sentence, words, self.vocabulary, direction, config.prune)
             result = changed_words(sentence.words, changes)
+            if result == sentence.words and len(seen) == len(job.levels) == 1:
+                return  # at a set strength, the method's choice to leave a sentence alone stands
             if result != sentence.words and result not in job.found:
                 spliced.setdefault(result, (changes, score))
         logits = self.classifier.logits([sentence.ids, *map(self.vocabulary.ids, spliced)])

@@ -43,8 +43,9 @@ class Trained:
     step: int
     params: Params
     tables: Tables
-    # How far dev sentences move towards each style at each level of the dial; empty until the end.
+    # How far dev sentences move towards each style at each of `levels`; empty until the end.
     calibration: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros((0, 0)))
+    levels: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(0))
 
 
 def check_format(description: dict[str, Any], where: epath.Path) -> None:
@@ -98,8 +99,7 @@ def load_prepared(folder: epath.Path) -> Prepared:
 
 def load_trained(folder: epath.Path) -> Trained:
     arrays = traverse_util.unflatten_dict(storage.read_arrays(folder / WEIGHTS), sep="/")
-    tables = arrays.get("tables", {})
-    return Trained(int(arrays["step"]), arrays["params"], tables, arrays["calibration"])
+    return Trained(**{"tables": {}, **arrays, "step": int(arrays["step"])})
 
 
 def find_model(path: epath.PathLike) -> epath.Path:

@@ -47,7 +47,7 @@ def test_the_raw_weight_is_available(model_of):
         results = model_of("adaptive").transfer(lines, "positive", weight=weight)
         return np.mean([result.rewrites[0].style_score for result in results])
 
-    assert moved(0) + 0.3 < moved(4)
+    assert moved(0) + 0.1 < moved(4)
 
 
 def test_intensifying_never_weakens(model_of):

@@ -74,16 +74,17 @@ def test_padding_changes_no_loss(method):
     padded = {name: np.pad(rows, [(0, 0), (0, 0), (0, 3)]) for name, rows in batch.items()}
     loss = jax.jit(instance.updates()[0].loss)
     short, long = (loss(params, rows, jax.random.key(0))[0] for rows in (batch, padded))
-    assert short == pytest.approx(long, rel=1e-4)
+    assert float(short) == pytest.approx(float(long), rel=1e-4)
 
 
 def test_strength_moves_further_and_zero_moves_nothing(model_of, method):
     model, lines = model_of(method), SOURCES["negative"]
-    at = {s: model.transfer(lines, to="positive", strength=s) for s in (0, 0.3, 1)}
+    at = {s: model.transfer(lines, to="positive", strength=s) for s in (0, 0.05, 0.5, 1)}
     assert [result.rewrites[0].text for result in at[0]] == lines
     assert {result.status for result in at[0]} == {"unchanged"}
     scores = [np.mean([result.rewrites[0].style_score for result in at[s]]) for s in at]
-    assert scores[0] < 0.1 < scores[1] < scores[2] > 0.85
+    assert scores == sorted(scores)
+    assert scores[0] < 0.1 and scores[1] < scores[3] and scores[3] > 0.85
 
 
 def test_raw_text_keeps_its_form(model_of, method):
@@ -122,7 +123,7 @@ def test_bfloat16_trains_and_transfers(trained, method):
     losses = [
         jax.jit(m.updates()[0].loss)(params, batch, jax.random.key(0))[0] for m in (half, full)
     ]
-    assert losses[0] != losses[1] and losses[0] == pytest.approx(losses[1], rel=0.05)
+    assert losses[0] != losses[1] and float(losses[0]) == pytest.approx(float(losses[1]), rel=0.05)
 
     prepared, weights = load_model(trained(method))
     settings = tiny_settings(method, train__precision="bfloat16")

@@ -3,7 +3,7 @@ import pytest
 
 import stx_jax
 from stx_jax.api.model import load_rewriter
-from stx_jax.contracts import Candidate, Dial
+from stx_jax.contracts import Candidate
 from stx_jax.data.toy import toy_corpus
 from stx_jax.rewriting.dial import level_at
 from stx_jax.rewriting.options import Options
@@ -114,7 +114,7 @@ def test_validation_warns(trained, generate, warning):
 
 
 def test_strength_is_the_share_of_the_furthest_move():
-    dial, moved = Dial((1.0, 2.0, 4.0, 8.0, 16.0)), np.array([0, 0.2, 0.6, 0.8, 0.7])
+    dial, moved = (1.0, 2.0, 4.0, 8.0, 16.0), np.array([0, 0.2, 0.6, 0.8, 0.7])
     assert [level_at(s, dial, moved) for s in (0.25, 0.5, 1)] == pytest.approx([2, 3, 8])
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import jax
 import numpy as np
-import pytest
 
 from stx_jax.cli.console import keep_compiled_code
 from stx_jax.data.batching import Sampler
@@ -43,4 +42,4 @@ def test_one_device_agrees_with_four_and_reads_their_checkpoint(method, tmp_path
     )
     moved, apart = np.max([[abs(a - start).max(), abs(a - b).max()] for a, b, start in pairs], 0)
     assert moved > 1e-3
-    assert apart == pytest.approx(0, abs=moved / 100)
+    assert apart < moved / 100

@@ -26,7 +26,7 @@ from stx_jax.methods.protocol import Variants
 
 _MOMENT_SENTENCES = 256  # of each style
 # The dial, in units of the w that takes an average sentence to the border between two styles.
-_RELATIVE_WEIGHTS = np.geomspace(0.25, 8, 16)
+_RELATIVE_WEIGHTS = np.geomspace(0.25, 24, 16)
 
 
 class Adaptive:
