@@ -47,9 +47,10 @@ def write_table(path, reviews):
 
 
 def test_check_describes_the_text(tmp_path, capsys):
+    duplicates = 400 - len({line.rstrip(".!") for line in raw_reviews(400)["negative"]})
     ran = call(main, ["check", *write_table(tmp_path / "a.csv", raw_reviews(400))], capsys)
     bad, good = ran.out.split("\n\n")[:2]
-    assert bad.startswith("bad\n") and "400, of which 0 are duplicates" in bad
+    assert bad.startswith("bad\n") and f"400, of which {duplicates} are duplicates" in bad
     assert re.search(r"telling words .*(terrible|awful|rude|bad)", bad) and "rude" not in good
     assert "Skipped 1: label not in --label" in ran.out
     assert "not enough text" in ran.out and "easy to tell apart" in ran.out

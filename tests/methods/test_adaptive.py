@@ -41,10 +41,11 @@ def test_cached_decoding_equals_uncached(fusion):
 
 
 def test_the_raw_weight_is_available(model_of):
-    lines = toy_corpus().dev["negative"][:20]
+    model, dev = model_of("adaptive"), toy_corpus().dev
 
     def moved(weight):
-        results = model_of("adaptive").transfer(lines, "positive", weight=weight)
+        results = model.transfer(dev["negative"][:20], "positive", weight=weight)
+        results += model.transfer(dev["positive"][:20], "negative", weight=weight)
         return np.mean([result.rewrites[0].style_score for result in results])
 
     assert moved(0) + 0.1 < moved(4)

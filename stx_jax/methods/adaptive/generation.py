@@ -19,6 +19,14 @@ from stx_jax.methods.adaptive.modules import Autoencoder, Cache
 _ROOM = 5  # tokens by which a rewrite may outgrow its source
 
 
+def style_of(request: Request) -> int:
+    """A level below 0 is a weight on the source's own embedding, so -1 is plain reconstruction.
+
+    The dial starts there: a decoder that takes its style from `S` is already undecided at 0.
+    """
+    return request.source if request.level < 0 else request.target
+
+
 class Generator:
     def __init__(self, autoencoder: Autoencoder, settings: Settings, tokenizer: Tokenizer) -> None:
         self.autoencoder, self.tokenizer, self.config = autoencoder, tokenizer, settings.decode
@@ -41,8 +49,8 @@ class Generator:
         rows = [
             {
                 "tokens": [*self.tokenizer.encode(request.words), END],
-                "target": np.int32(request.target),
-                "weight": np.float32(request.level),
+                "target": np.int32(style_of(request)),
+                "weight": np.float32(abs(request.level)),
                 "seed": np.uint32(request.seed),
             }
             for request in requests

@@ -19,11 +19,12 @@ from stx_jax.data.vocabulary import Vocabulary
 from stx_jax.decoding.fixed_shapes import MAX_TOKENS
 from stx_jax.methods.adaptive import config
 from stx_jax.methods.adaptive.fusion import add_style
-from stx_jax.methods.adaptive.generation import Generator
+from stx_jax.methods.adaptive.generation import Generator, style_of
 from stx_jax.methods.adaptive.losses import Objective, style_embeddings
 from stx_jax.methods.adaptive.modules import Autoencoder, StyleModule
 from stx_jax.methods.protocol import Variants
 
+_OWN_STYLE = (-1.0, -0.3)
 _MOMENT_SENTENCES = 256  # of each style
 # The dial, in units of the w that takes an average sentence to the border between two styles.
 _RELATIVE_WEIGHTS = np.geomspace(0.25, 24, 16)
@@ -98,7 +99,8 @@ class Adaptive:
         }
 
     def dial(self, tables: Tables) -> Dial:
-        return Dial(tuple((float(tables["border_weight"]) * _RELATIVE_WEIGHTS).tolist()))
+        weights = float(tables["border_weight"]) * _RELATIVE_WEIGHTS
+        return Dial((*_OWN_STYLE, *weights.tolist()), first=len(_OWN_STYLE))
 
     def generate(
         self, params: Params, tables: Tables, requests: Sequence[Request]
@@ -110,8 +112,8 @@ class Adaptive:
     ) -> Float[np.ndarray, "requests latent"]:
         """Each request's `z + w · S`, as Figure 3 shows it."""
         z = self.generator.encode(params, [request.words for request in requests])
-        embeddings = np.asarray(style_embeddings(params))[[r.target for r in requests]]
-        weights = jnp.array([request.level for request in requests])
+        embeddings = np.asarray(style_embeddings(params))[list(map(style_of, requests))]
+        weights = jnp.array([abs(request.level) for request in requests])
         return np.asarray(add_style(jnp.asarray(z), jnp.asarray(embeddings), weights))
 
 
