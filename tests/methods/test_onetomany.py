@@ -44,7 +44,9 @@ def test_cached_decoding_equals_uncached(recipe):
     method, params, batch = untrained("onetomany", recipe=recipe)
     params, source = of_style(params["generator"], 1), batch["source"][0]
     z = np.random.default_rng(0).normal(size=(*source.shape, 32)).astype(np.float32)
-    found = jax.jit(method.generator.decode)(params, z, source, np.full(4, 7), None)
+    found = jax.jit(method.generator.decode)(
+        params, z, source, np.full(4, 7), None, np.zeros((4, 1))
+    )
     for beam in range(found.tokens.shape[1]):
         tokens = found.tokens[:, beam]
         whole = jax.jit(method.network.log_likelihood)(params, z, source, tokens) * (tokens != PAD)
@@ -77,6 +79,13 @@ def test_codes_come_from_the_seed_or_from_the_users_example(trained):
     assert np.array_equal(codes(1), codes(1)) and not np.array_equal(codes(1), codes(2))
     assert np.array_equal(codes(1, example), codes(2, example))
     assert not np.array_equal(codes(1, example), codes(1, ("delicious", "soup")))
+
+
+@pytest.mark.parametrize("word", ["friendly", "kind"])
+def test_an_example_steers_the_rewrite(model_of, word):
+    like = f"the waiter was {word} ."
+    (result,) = model_of("onetomany").transfer("the host was rude .", "positive", like=like)
+    assert result.rewrites[0].text == f"the host was {word} ."
 
 
 @pytest.mark.parametrize("field", [{"decode.search": "sample"}, {"decode.codes": "retrieved"}])

@@ -39,6 +39,7 @@ class ModelConfig:
 class DecodeConfig(SearchConfig):
     codes: str = one_of("random", "retrieved", "mean")
     code_count: int = within(4, 1, 64)
+    like_bonus: float = within(3.0, 0)
     retrieval_pool: int = within(32, 1)
     beams: int = within(6, 1, 64)
 
@@ -94,6 +95,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "optimizer.weight_decay": 0.0,
         "optimizer.clip_norm": 0.0,
         "optimizer.average": 0.0,
+        "decode.like_bonus": 0.0,
         **ONE_DRAW,
     },
 }

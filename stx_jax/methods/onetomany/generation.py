@@ -6,11 +6,11 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array
+from jaxtyping import Array, Int
 
 from stx_jax.config import Settings
 from stx_jax.contracts import END, MASK, PAD, Candidate, Params, Request, Tables
-from stx_jax.data.vocabulary import Vocabulary
+from stx_jax.data.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 from stx_jax.decoding import search
 from stx_jax.decoding.fixed_shapes import map_rows
 from stx_jax.methods.onetomany.codes import CodeBank
@@ -21,6 +21,7 @@ from stx_jax.nn.conv import KERNEL
 # The dial: words whose leaning to the source style exceeds the threshold are hidden.
 THRESHOLDS = (5.0, 4.0, 3.0, 2.5, 2.0, 1.5, 1.0, 0.6, 0.3)
 ALWAYS_HIDE_ONE = 2.0  # from this threshold on, so is the strongest word, however weak
+_LIKED = 8
 _ROOM = 5  # tokens by which a rewrite may outgrow its source
 
 
@@ -41,11 +42,16 @@ class Generator:
         for index, request in enumerate(requests):
             tokens = self._hide(request)
             if MASK in tokens or not self.hides:
+                codes, mean = (
+                    self.bank.choose(params, tables, request),
+                    self.bank.mean(tables, request.target),
+                )
                 by_direction.setdefault((request.source, request.target), {})[index] = {
                     "tokens": tokens,
                     "limit": len(self.vocabulary.tokenizer.encode(request.words)) + 1 + _ROOM,
-                    "codes": self.bank.choose(params, tables, request),
-                    "mean_code": self.bank.mean(tables, request.target),
+                    "codes": codes,
+                    "judging_code": codes[0] if request.like else mean,
+                    "liked": self._liked(request),
                     "seed": np.uint32(request.seed),
                 }
         for direction, rows in by_direction.items():
@@ -54,6 +60,13 @@ class Generator:
             for index, hypotheses in zip(rows, found, strict=True):
                 results[index] = search.candidates(hypotheses, self.vocabulary.tokenizer.decode)
         return results
+
+    def _liked(self, request: Request) -> Int[np.ndarray, " _LIKED"]:
+        """Tokens of the example's style words. A code alone says little, since `swap` blurs it."""
+        evidence = self.vocabulary.evidence[request.target, self.vocabulary.ids(request.like)]
+        words = [w for w, e in zip(request.like, evidence, strict=True) if e >= STYLE_WORD_EVIDENCE]
+        tokens = list(dict.fromkeys(self.vocabulary.tokenizer.encode(words)))[:_LIKED]
+        return np.array(tokens + [PAD] * (_LIKED - len(tokens)), np.int32)
 
     def _hide(self, request: Request) -> list[int]:
         vocabulary = self.vocabulary
@@ -90,28 +103,38 @@ class Generator:
             batch["seed"]
         )
         limits = repeated(batch["limit"], code_count)
+        liked = jax.nn.one_hot(batch["liked"], network.vocab_size).max(axis=1).at[:, PAD].set(0)
+        bonus = self.config.like_bonus * liked
         tokens, scores = self.decode(
-            decoder, *styled(batch["codes"], code_count), limits, keys.reshape(-1)
+            decoder,
+            *styled(batch["codes"], code_count),
+            limits,
+            keys.reshape(-1),
+            repeated(bonus, code_count),
         )
         tokens, scores = tokens.reshape(rows, -1, length), scores.reshape(rows, -1)
         if not self._rank:
             return search.Hypotheses(tokens, scores)
-        # Each code favours its own words, so all candidates are compared under the mean code.
+        # Each code favours its own words, so all candidates are compared under one.
         found = tokens.shape[1]
         flat = tokens.reshape(-1, length)
-        z, sources = styled(repeated(batch["mean_code"], found), found)
+        z, sources = styled(repeated(batch["judging_code"], found), found)
         likelihood = network.log_likelihood(decoder, z, sources, flat)
         rescored = jnp.where(flat != PAD, likelihood, 0).sum(axis=-1).reshape(rows, found)
+        used = (tokens[..., None] == batch["liked"][:, None, None]).any(
+            axis=2
+        )  # repeats count once
+        rescored += self.config.like_bonus * (used & (batch["liked"] != PAD)[:, None]).sum(axis=-1)
         return search.Hypotheses(tokens, jnp.where(search.is_real(scores), rescored, scores))
 
     def decode(
-        self, params: Params, z: Array, source: Array, limits: Array, keys: Array
+        self, params: Params, z: Array, source: Array, limits: Array, keys: Array, bonus: Array
     ) -> search.Hypotheses:
         network, config = self.network, self.config
 
         def step(history: Array, last: Array, position: Array) -> tuple[Array, Any]:
             decoded = network.decode(params, last, z, source, position, history)
-            return network.next_token(params, decoded, source), decoded.history
+            return network.next_token(params, decoded, source) + bonus[:, None], decoded.history
 
         rows, length, width = z.shape
         history = jnp.zeros((rows, network.config.decoder_layers, KERNEL - 1, width), z.dtype)
