@@ -22,7 +22,6 @@ class Sample:
     """One host's rows of a batch, as word ids, with the randomness to add noise to them."""
 
     words: Int[np.ndarray, "styles rows length"]  # each row spells at most `length` tokens
-    step: int
     generator: np.random.Generator
     global_rows: int
     rows: slice
@@ -87,7 +86,7 @@ class Sampler:
         words = self._text.padded(sentences, length)
         words[np.cumsum(self._token_counts[words], axis=-1) > length] = PAD
         generator = np.random.default_rng([self._seed, _NOISE, step])
-        return Sample(words, step, generator, self.rows_per_style, rows)
+        return Sample(words, generator, self.rows_per_style, rows)
 
     def _shuffle(self, bucket: int, style: int, epoch: int) -> Int[np.ndarray, " members"]:
         generator = np.random.default_rng([self._seed, _ORDER, bucket, style, epoch])

@@ -89,6 +89,8 @@ class Searcher:
             if odds <= floor:
                 continue
             tier = REACHED if odds >= goal else LEANING if winner == job.target else MISSED
+            if tier == MISSED and odds <= source_odds and config.rank and len(job.levels) == 1:
+                continue  # a set strength never moves a sentence away from its target
             size = sum(change.end - change.start + len(change.words) for change in changes)
             if config.rank:
                 score += config.style_weight * min(odds, goal + 1) - config.change_cost * size

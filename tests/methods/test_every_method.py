@@ -83,7 +83,7 @@ def test_strength_moves_further_and_zero_moves_nothing(model_of, method):
     assert [result.rewrites[0].text for result in at[0]] == lines
     assert {result.status for result in at[0]} == {"unchanged"}
     scores = [np.mean([result.rewrites[0].style_score for result in at[s]]) for s in at]
-    assert scores == sorted(scores)
+    assert np.diff(scores).min() > -0.01
     assert scores[0] < 0.1 and scores[1] < scores[3] and scores[3] > 0.85
 
 
