@@ -45,12 +45,15 @@ class Progress(contextlib.ExitStack):
         self._task = self._bar.add_task("compiling", total=config.steps, completed=step)
         self.enter_context(self._bar)
         self._sums: dict[str, float] = collections.defaultdict(float)
-        self._logged = self._printed = (step, time.monotonic())
+        self._logged = (step, time.monotonic())
+        self._printed: tuple[int, float] | None = None
 
     def trained(self, step: int, count: int, sums: dict[str, float]) -> None:
         if self._silent:
             return
         self._bar.update(self._task, completed=step)
+        if self._printed is None:  # the first dispatch was mostly compilation
+            self._printed = (step, time.monotonic())
         for name, value in sums.items():
             self._sums[name] += value
         if step % self._config.log_every >= count and step < self._config.steps:

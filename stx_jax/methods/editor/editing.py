@@ -61,8 +61,8 @@ class Editing:
             left = draft.by_word(leftover(draft.readings)) @ np.logical_not(draft.locked)
             if margin >= self.goal and left < _LITTLE:
                 break
-        if not draft.moves and request.level < 1:
-            return []  # a weak setting leaves alone what is not worth changing
+        if not draft.moves and (request.level < 1 or self.direction.literal == 1):
+            return []  # a weak setting, or a style of sure substitutes, never forces an edit
         scored = [Candidate(words, self._score(option)) for words, option in finalists.items()]
         return sorted(scored, key=lambda candidate: -candidate.score)
 

@@ -7,6 +7,7 @@ import numpy as np
 from jaxtyping import Int
 
 from stx_jax.contracts import PAD
+from stx_jax.data.vocabulary import STYLE_WORD_EVIDENCE
 from stx_jax.methods.editor.draft import Draft, Move
 from stx_jax.methods.editor.kernels import HOLE_TOKENS, Proposals
 from stx_jax.methods.editor.losses import HOLE_GOES_ON
@@ -47,6 +48,7 @@ def pick_spans(
         content = content * (direction.leaning[ids] > -1)
     barred = np.array(draft.locked) | (content > _CONTENT)
     barred[-1] |= _ends_in_plain_mark(draft, direction)
+    telling = direction.leaning[ids] * (-1 if intensify else 1) >= STYLE_WORD_EVIDENCE
     worth = (style - content - 0.6).tolist()
     ahead = np.r_[np.maximum(style, 0) * np.logical_not(draft.locked), 0, 0].tolist()
     spans = []
@@ -56,6 +58,8 @@ def pick_spans(
         for end in range(start + 1, min(start + _SPAN_WORDS, len(ids)) + 1):
             if barred[end - 1] or draft.offsets[end] - draft.offsets[start] > HOLE_TOKENS:
                 break
+            if direction.literal == 1 and not telling[start:end].any():
+                continue
             inside = worth[start:end]
             priority = 0.5 * (sum(inside) + max(inside)) - 0.25 * (end - start - 1)
             spans.append((max(priority, 0.4 * ahead[end] - 0.6 * (end - start)), start, end))
