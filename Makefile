@@ -17,5 +17,5 @@ check: $(VENV)/.dev
 
 $(VENV)/.demo $(VENV)/.dev: $(VENV)/.%: pyproject.toml requirements.txt
 	test -x $(VENV)/bin/python || $(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/python -m pip install --quiet --no-compile --editable ".[$*]"
+	$(VENV)/bin/python -m pip install --quiet --editable ".[$*]"
 	touch $@

@@ -26,7 +26,8 @@ def sized(corpus: Corpus, method: str, minutes: float) -> dict[str, Any]:
     """A config whose size suits the text, the time and the hardware."""
     samples = [lines[:: max(1, len(lines) // 500)] for lines in corpus.train.values()]
     length = float(np.mean([len(corpus.form.words(line)) for lines in samples for line in lines]))
-    words = length * sum(map(len, corpus.train.values()))
+    sentences = sum(map(len, corpus.train.values()))
+    words = length * sentences
     on_cpu = jax.default_backend() == "cpu"
     preset = "small" if on_cpu or words < 500_000 else "full"
     known = defaults(method, preset)
@@ -37,7 +38,8 @@ def sized(corpus: Corpus, method: str, minutes: float) -> dict[str, Any]:
     }
     if preset == "small":
         is_brief = words < 100_000 or (on_cpu and minutes < 8)
-        fields["train.batch_size"] = int(np.clip((800 if is_brief else 1600) / length, 16, 128))
+        batch_size = min((800 if is_brief else 1600) / length, sentences / 20)
+        fields["train.batch_size"] = int(np.clip(batch_size, 16, 128))
         fields["train.buckets"] = 1 if minutes < 3 else 2 if is_brief else 3
         if is_brief:
             fields |= {"model.width": 96, "model.hidden_width": 256, "model.layers": 2}

@@ -1,6 +1,7 @@
 """Trains a method from a config file. Any field can be set with --config.FIELD=VALUE."""
 
 import argparse
+import logging
 
 from stx_jax.cli.console import for_output, keep_compiled_code
 
@@ -35,3 +36,4 @@ def show_samples(workdir: str) -> None:
         print(for_output(f"\n{source}: {result.source}"))
         for rewrite in result.rewrites:
             print(for_output(f"  {target} {rewrite.style_score:.2f}: {rewrite.text}"))
+    logging.getLogger(__name__).info("\nTry your own: stx transfer %s --to STYLE", workdir)

@@ -3,6 +3,8 @@
 Each command's module has `add_arguments` and `run`, and imports JAX only inside `run`.
 """
 
+import atexit
+import gc
 import importlib.metadata
 import sys
 import time
@@ -74,4 +76,6 @@ def _run(parser: Parser, arguments: Sequence[str] | None) -> None:
             parser.error(f"unrecognized arguments: {' '.join(extra)}")
         args.overrides, args.started = overrides, started
         keep_freed_memory()
+        atexit.register(gc.freeze)  # spares the exit a last collection of all of JAX
+        gc.set_threshold(200_000)  # importing JAX and tracing make many objects and little garbage
         args.command.run(args)

@@ -104,7 +104,7 @@ class Rewriter:
                 continue
             if len(spans) == 1 or self._has_strong_sign(sentence, probabilities, source, target):
                 plan.jobs.append((start, Job(sentence, source, target, levels)))
-        if sentences and not plan.jobs and whole.argmax() == target:
+        if options.source is None and sentences and not plan.jobs and whole.argmax() == target:
             plan.status = "already_in_style"
         return plan
 
@@ -113,8 +113,9 @@ class Rewriter:
     ) -> bool:
         sure = probabilities[source] if source == target else 1 - probabilities[target]
         leaning = self.vocabulary.leaning(sentence.ids, source, target)
-        telling = (leaning >= STYLE_WORD_EVIDENCE) & ~np.array(sentence.protected)
-        return bool(sure >= _STRONG_SIGN and telling.any())
+        strongest = np.where(sentence.protected, 0, leaning).max()
+        needed = STYLE_WORD_EVIDENCE if sure >= _STRONG_SIGN else 2 * STYLE_WORD_EVIDENCE
+        return bool(sure >= 0.5 and strongest >= needed)
 
     def _assemble(self, plan: _Plan, found: list[list[Scored]]) -> Result:
         if not any(found):

@@ -51,6 +51,11 @@ def test_what_is_not_rewritten_keeps_its_row(model, text, status):
     assert [rewrite.text for rewrite in kept.rewrites] == [text if isinstance(text, str) else ""]
 
 
+def test_a_named_source_style_is_never_contradicted(model):
+    (result,) = model.transfer("Delicious soup. Friendly staff.", "positive", source="negative")
+    assert result.status == "unchanged"
+
+
 def test_a_bare_string_is_one_input(model):
     assert model.transfer(BAD, to="Positive") == model.transfer([BAD], to="positive")
 

@@ -25,6 +25,9 @@ class Proposals(NamedTuple):
     original: Float[Array, "rows 2 spans"]  # of what the span holds now, in each style
 
 
+jax.export.register_namedtuple_serialization(Proposals, serialized_name="stx_jax.Proposals")
+
+
 def read(
     network: HoleModel, params: Params, batch: dict[str, Array]
 ) -> Float[Array, "rows 2 length"]:

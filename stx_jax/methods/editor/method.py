@@ -5,7 +5,6 @@ import functools
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import PRNGKeyArray
@@ -17,6 +16,7 @@ from stx_jax.data.batching import Sample
 from stx_jax.data.encoded import EncodedText
 from stx_jax.data.vocabulary import Vocabulary
 from stx_jax.decoding.fixed_shapes import LENGTHS, map_rows
+from stx_jax.decoding.traced import jit_with_kept_trace
 from stx_jax.methods.editor import config, kernels, losses
 from stx_jax.methods.editor.editing import Editing
 from stx_jax.methods.editor.modules import HoleModel
@@ -45,10 +45,14 @@ class Editor:
             dtype=mesh.compute_dtype(settings.train.precision),
             **vars(settings.model),
         )
+        questions = {
+            "read": functools.partial(kernels.read, network),
+            "read_windows": functools.partial(kernels.read_windows, network),
+            "propose": functools.partial(kernels.propose, network, settings.decode.fills),
+        }
         self._kernels = {
-            "read": jax.jit(functools.partial(kernels.read, network)),
-            "read_windows": jax.jit(functools.partial(kernels.read_windows, network)),
-            "propose": jax.jit(functools.partial(kernels.propose, network, settings.decode.fills)),
+            name: jit_with_kept_trace(kernel, repr((name, kernel.args)))
+            for name, kernel in questions.items()
         }
         self._directions: dict[tuple[int, int], Direction] = {}
 
