@@ -45,7 +45,7 @@ class Editor:
             dtype=mesh.compute_dtype(settings.train.precision),
             **vars(settings.model),
         )
-        questions = {
+        questions: dict[str, functools.partial[Any]] = {
             "read": functools.partial(kernels.read, network),
             "read_windows": functools.partial(kernels.read_windows, network),
             "propose": functools.partial(kernels.propose, network, settings.decode.fills),
