@@ -12,6 +12,7 @@ from stx_jax.methods.adaptive.fusion import moments
 from stx_jax.methods.adaptive.modules import Autoencoder, StyleModule
 from stx_jax.nn.losses import token_log_likelihood
 from stx_jax.nn.masked import token_mean
+from stx_jax.nn.rows import merge_styles
 
 Scalar = Float[Array, ""]
 
@@ -60,10 +61,8 @@ class Objective:
         return style_embedding_loss(logits, styles), {"style_accuracy": accuracy}
 
     def _encode(self, params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Any, Array, Array]:
-        # Rows first, so that flattening keeps each device's rows together.
-        source, target = (jnp.swapaxes(batch[name], 0, 1) for name in ("source", "target"))
-        styles = jnp.tile(jnp.arange(source.shape[1]), len(source))
-        source, target = (tokens.reshape(len(styles), -1) for tokens in (source, target))
+        rows, styles = merge_styles(batch)
+        source, target = rows["source"], rows["target"]
         z = self.autoencoder.apply(
             params["autoencoder"], source, method="encode", rngs={"dropout": key}
         )

@@ -12,6 +12,7 @@ from stx_jax.data.vocabulary import Vocabulary
 from stx_jax.methods.editor.modules import HoleModel
 from stx_jax.nn.losses import token_log_likelihood
 from stx_jax.nn.masked import after_start, token_mean
+from stx_jax.nn.rows import merge_styles
 
 # A hole goes on for one more token with this chance. As that has no memory, a half-filled hole
 # is just another hole, and one prediction per position trains fills of any length.
@@ -32,10 +33,8 @@ def make_batch(sample: Sample, vocabulary: Vocabulary) -> Batch:
 def likelihood_loss(
     network: HoleModel, params: Params, batch: Batch, key: PRNGKeyArray
 ) -> tuple[Float[Array, ""], Metrics]:
-    # Rows first, so that flattening keeps each device's rows together.
-    tokens, hole_ends = (jnp.swapaxes(batch[name], 0, 1) for name in ("tokens", "hole_ends"))
-    styles = jnp.tile(jnp.arange(tokens.shape[1]), len(tokens))
-    tokens, hole_ends = (values.reshape(len(styles), -1) for values in (tokens, hole_ends))
+    rows, styles = merge_styles(batch)
+    tokens, hole_ends = rows["tokens"], rows["hole_ends"]
     model = network.bind(params["editor"], rngs={"dropout": key})
 
     before, _ = model.forward(after_start(tokens), styles)

@@ -15,7 +15,7 @@ from stx_jax.contracts import PAD, Batch, Candidate, Dial, Params, Request, Tabl
 from stx_jax.data.batching import Sample
 from stx_jax.data.encoded import EncodedText
 from stx_jax.data.vocabulary import Vocabulary
-from stx_jax.decoding.fixed_shapes import LENGTHS, map_rows
+from stx_jax.decoding.fixed_shapes import map_rows
 from stx_jax.decoding.traced import jit_with_kept_trace
 from stx_jax.methods.editor import config, kernels, losses
 from stx_jax.methods.editor.editing import Editing
@@ -107,7 +107,7 @@ class Editor:
         constants = self._token_tables if kernel == "propose" else ()
         function = functools.partial(self._kernels[kernel], params["editor"], *constants)
         size = self.settings.rewrite.batch_size * (_READS_PER_ROW if kernel == "read" else 1)
-        return map_rows(function, rows, size, LENGTHS)
+        return map_rows(function, rows, size)
 
     @functools.cached_property
     def _token_tables(self) -> tuple[np.ndarray, np.ndarray]:
