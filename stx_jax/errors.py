@@ -18,3 +18,9 @@ def unknown(kind: str, name: object, allowed: Iterable[str]) -> UsageError:
     close = difflib.get_close_matches(str(name), names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
     return UsageError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(names)}.")
+
+
+def first_line(error: Exception) -> str:
+    """Of a library's error, short enough to quote. A long one often has its cause at the end."""
+    line = (str(error).strip() or type(error).__name__).splitlines()[0]
+    return line if len(line) <= 200 else f"{line[:60]} ... {line[-120:]}"

@@ -1,5 +1,8 @@
 """Devices, hosts and shardings."""
 
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
@@ -7,6 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jaxtyping import Array, Int
+
+from stx_jax.errors import TrainingError
 
 AXIS = "devices"
 _SMALLEST_SHARDED = 1024  # elements; splitting less costs more than it saves
@@ -51,9 +57,36 @@ def wait_for_hosts(name: str) -> None:
 
 
 def largest_on_any_host(value: int) -> int:
+    return int(start_largest_on_any_host(value))
+
+
+def start_largest_on_any_host(value: int) -> int | Int[Array, ""]:
+    """Returns at once. Reading the result waits for all that the devices were given before it."""
     if jax.process_count() == 1:
         return value
-    return int(multihost_utils.process_allgather(np.int32(value)).max())
+    own = np.full(jax.local_device_count(), value, np.int32)
+    return _largest()(jax.make_array_from_process_local_data(split_on(global_mesh(), 0), own))
+
+
+@functools.cache
+def _largest() -> Callable[[Array], Array]:
+    return jax.jit(jnp.max, out_shardings=replicated(global_mesh()))
+
+
+def from_lead_host(values: np.ndarray) -> np.ndarray:
+    return values if jax.process_count() == 1 else multihost_utils.broadcast_one_to_all(values)
+
+
+@contextlib.contextmanager
+def together() -> Iterator[None]:
+    """Around work that hosts do apart: all wait for it, and if one fails, all do."""
+    try:
+        yield
+    except (Exception, KeyboardInterrupt):
+        largest_on_any_host(jax.process_index() + 1)
+        raise
+    if failed := largest_on_any_host(0):
+        raise TrainingError(f"Stopped because process {failed - 1} did. Its log has the cause.")
 
 
 def to_host(tree: Any) -> Any:

@@ -1,5 +1,6 @@
 """Atomic files, local or in a bucket, and the place of the shared caches."""
 
+import contextlib
 import io
 import json
 import os
@@ -11,6 +12,12 @@ from typing import Any
 import numpy as np
 from etils import epath
 
+PARTIAL = ".partial"  # ends the name of a file that is still being written
+
+
+def is_local(path: epath.PathLike) -> bool:
+    return "://" not in os.fspath(path)
+
 
 def cache_directory(name: str) -> Path:
     """A cache shared between runs. `STX_CACHE` moves them all."""
@@ -21,13 +28,19 @@ def cache_directory(name: str) -> Path:
 def write_bytes(path: epath.PathLike, content: bytes | memoryview) -> None:
     """Writes a whole file or, if interrupted, leaves what was there."""
     path = epath.Path(path)
+    if not is_local(path):  # an object in a bucket appears whole or not at all
+        path.write_bytes(bytes(content))
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
+    partial = Path(path).with_name(f".{path.name}.{uuid.uuid4().hex}{PARTIAL}")
     try:
-        partial.write_bytes(bytes(content))
+        partial.write_bytes(content)
         partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
-        partial.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            partial.unlink()
 
 
 def write_text(path: epath.PathLike, text: str) -> None:

@@ -90,6 +90,10 @@ def assert_refused(ran, *causes):
         assert cause in message
 
 
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 def weights_of(workdir):
     with np.load(Path(workdir) / "model" / "weights.npz") as archive:
         return dict(archive)

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import jax
 
+from stx_jax import mesh
 from stx_jax.api.experiment import run_experiment
+from stx_jax.api.preparation import prepared_run
 from stx_jax.config import Settings
 from stx_jax.data.builtin import load_corpus
 from stx_jax.data.corpus import Corpus
@@ -17,12 +19,11 @@ _log = logging.getLogger(__name__)
 
 
 def train_benchmark(settings: Settings, workdir: str) -> Corpus:
-    corpus = load_corpus(settings.data.name, settings.data.path)
-    check_trainable(corpus)
-    if settings.data.path and "://" not in settings.data.path:
-        # So that evaluate.py finds it from any folder.
-        data = dataclasses.replace(settings.data, path=str(Path(settings.data.path).resolve()))
-        settings = dataclasses.replace(settings, data=data)
+    """Only the lead host reads the corpus. The others take their rows from the run directory."""
+    corpus = Corpus((), {}, {}, {})
+    with mesh.together():
+        if mesh.is_lead_host():
+            settings, corpus = _load(settings)
     if settings.preset == "full" and jax.default_backend() == "cpu":
         _log.warning(
             "This full-size config found only a CPU and will take many hours. "
@@ -30,3 +31,19 @@ def train_benchmark(settings: Settings, workdir: str) -> Corpus:
         )
     run_experiment(settings, corpus, RunDirectory(workdir))
     return corpus
+
+
+def prepare_benchmark(settings: Settings, workdir: str) -> None:
+    """All that comes before the first step, which needs no accelerator."""
+    with prepared_run(*_load(settings), RunDirectory(workdir)):
+        _log.info("%s is ready. The same command without --prepare-only trains it.", workdir)
+
+
+def _load(settings: Settings) -> tuple[Settings, Corpus]:
+    corpus = load_corpus(settings.data.name, settings.data.path)
+    check_trainable(corpus)
+    if settings.data.path and "://" not in settings.data.path:
+        # So that evaluate.py finds it from any folder.
+        data = dataclasses.replace(settings.data, path=str(Path(settings.data.path).resolve()))
+        settings = dataclasses.replace(settings, data=data)
+    return settings, corpus

@@ -57,6 +57,8 @@ def command() -> Iterator[None]:
     logger.setLevel(logging.INFO)
     for noisy in ("absl", "jax._src.xla_bridge"):
         logging.getLogger(noisy).setLevel(logging.ERROR)
+    # When a save fails, Orbax's tasks would repeat the cause for every array.
+    logging.getLogger("asyncio").setLevel(logging.CRITICAL)
     try:
         yield
         sys.stdout.flush()

@@ -3,7 +3,7 @@
 import argparse
 import logging
 
-from stx_jax.cli.console import for_output, keep_compiled_code
+from stx_jax.cli.console import at_least, for_output, keep_compiled_code
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,19 +14,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a file in configs/; the presets are full (the default), small and smoke",
     )
     parser.add_argument("--workdir", help="the run directory (default: runs/<config name>)")
+    parser.add_argument(
+        "--prepare-only",
+        action="store_true",
+        help="download the corpus and prepare the run directory, as on a login node, and stop",
+    )
+    hosts = parser.add_argument_group("several hosts (srun and TPU VMs need none of these)")
+    hosts.add_argument("--coordinator", metavar="HOST:PORT", help="where process 0 listens")
+    hosts.add_argument("--processes", type=at_least(1), metavar="N", help="in all")
+    hosts.add_argument("--process-id", type=int, metavar="I", help="this one, from 0")
 
 
 def run(args: argparse.Namespace) -> None:
     from stx_jax import mesh
-    from stx_jax.api.benchmark import train_benchmark
+    from stx_jax.api.benchmark import prepare_benchmark, train_benchmark
     from stx_jax.api.configs import read_config
+    from stx_jax.cluster import join_hosts
 
     name, settings = read_config(args.config, args.overrides)
     keep_compiled_code()
     workdir = args.workdir or f"runs/{name}"
+    if args.prepare_only:
+        prepare_benchmark(settings, workdir)
+        return
+    join_hosts(args.coordinator, args.processes, args.process_id)
     train_benchmark(settings, workdir)
-    if mesh.is_lead_host():
-        show_samples(workdir)
+    with mesh.together():
+        if mesh.is_lead_host():
+            show_samples(workdir)
 
 
 def show_samples(workdir: str) -> None:

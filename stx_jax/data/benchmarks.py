@@ -15,7 +15,7 @@ from stx_jax.data.corpus import Corpus
 from stx_jax.data.download import download
 from stx_jax.data.layouts import read_folder
 from stx_jax.data.tfds_rows import iter_records, quiet_tfds
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, first_line
 
 _SPLITS = ("train", "dev", "test")
 
@@ -105,9 +105,8 @@ def load_benchmark(name: str, base_url: str = "") -> Corpus:
     except UsageError:
         raise
     except (OSError, RuntimeError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0][:200]
         raise UsageError(
-            f"Cannot use the cache in {cache}: {cause}\n"
+            f"Cannot use the cache in {cache}: {first_line(error)}\n"
             "Delete that folder, set STX_CACHE to another, or pass --config.data.path=FOLDER."
         ) from error
 

@@ -8,7 +8,7 @@ import orbax.checkpoint as ocp
 from etils import epath
 
 from stx_jax import mesh
-from stx_jax.errors import TrainingError, UsageError
+from stx_jax.errors import TrainingError, UsageError, first_line
 
 _log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class Checkpoints:
             self._manager.save(step, args=ocp.args.StandardSave(_by_path(state)), force=True)
         except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError
             raise TrainingError(
-                f"Could not save step {step} in {self._folder}: {_first_line(error)}. Earlier "
+                f"Could not save step {step} in {self._folder}: {first_line(error)}. Earlier "
                 "checkpoints are intact. Free space or allow writing, and run the same command."
             ) from error
 
@@ -40,7 +40,7 @@ class Checkpoints:
             try:
                 leaves = self._manager.restore(step, args=ocp.args.StandardRestore(target))
             except Exception as error:  # damage surfaces as almost any type
-                _log.warning("Checkpoint %d is damaged (%s).", step, _first_line(error))
+                _log.warning("Checkpoint %d is damaged (%s).", step, first_line(error))
                 damaged.append(step)
                 continue
             for newer in damaged:
@@ -64,7 +64,3 @@ def _by_path(tree: Any) -> dict[str, Any]:
         jax.tree_util.keystr(path, simple=True, separator="-"): leaf
         for path, leaf in jax.tree.leaves_with_path(tree)
     }
-
-
-def _first_line(error: Exception) -> str:
-    return (str(error) or type(error).__name__).splitlines()[0][:200]

@@ -1,9 +1,11 @@
 """A run directory: whose it is, and where each thing in it lies."""
 
 import contextlib
+import importlib.util
 import io
 import os
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import filelock
@@ -24,7 +26,9 @@ _TEXT_ARRAYS = ("words", "offsets", "style_offsets")
 class RunDirectory:
     def __init__(self, path: epath.PathLike) -> None:
         self.name = os.fspath(path)
-        self.is_local = "://" not in self.name
+        self.is_local = storage.is_local(path)
+        if not self.is_local:
+            _require_bucket_support(self.name)
         # Orbax needs an absolute path.
         self.path = epath.Path(path).expanduser().resolve() if self.is_local else epath.Path(path)
         self.manifest_file = self.path / "run.json"
@@ -97,6 +101,13 @@ class RunDirectory:
         with lock:
             yield
 
+    def remove_partial_files(self) -> None:
+        """Those that a killed process left. Only the holder of the lock may do this."""
+        if self.is_local:
+            for folder in (self.path, self.model, self.encoded, self.corpus, self.logs):
+                for file in Path(folder).glob(f".*{storage.PARTIAL}"):
+                    file.unlink()
+
     def save_text(self, text: EncodedText) -> None:
         for name in _TEXT_ARRAYS:
             buffer = io.BytesIO()
@@ -112,3 +123,10 @@ class RunDirectory:
         if self.is_local:
             return EncodedText(*(np.asarray(np.load(file, mmap_mode="r")) for file in files))
         return EncodedText(*(np.load(io.BytesIO(file.read_bytes())) for file in files))
+
+
+def _require_bucket_support(name: str) -> None:
+    if not name.startswith("gs://"):
+        raise UsageError(f"{name} is neither a local folder nor a gs:// path.")
+    if importlib.util.find_spec("gcsfs") is None:
+        raise UsageError(f"{name} needs the package gcsfs: pip install 'stx_jax[gcs]'.")

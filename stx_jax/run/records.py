@@ -22,9 +22,15 @@ class RecordFile:
 
     def __init__(self, path: epath.Path, step: int) -> None:
         self._path = path
-        kept = [record for record in read_records(path) if record["step"] <= step]
-        storage.write_text(path, "".join(json.dumps(record) + "\n" for record in kept))
+        self._lines = [json.dumps(r) + "\n" for r in read_records(path) if r["step"] <= step]
+        self._written = -1
+        self.flush()
 
     def append(self, record: dict[str, Any]) -> None:
-        with self._path.open("a") as file:
-            file.write(json.dumps(record) + "\n")
+        self._lines.append(json.dumps(record) + "\n")
+
+    def flush(self) -> None:
+        """Writes the whole file again, since an object in a bucket cannot be appended to."""
+        if self._written != len(self._lines):
+            storage.write_text(self._path, "".join(self._lines))
+            self._written = len(self._lines)

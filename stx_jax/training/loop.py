@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from stx_jax import mesh
 from stx_jax.contracts import Metrics, Params, Validation
@@ -49,14 +50,18 @@ class Loop:
                 self._unread.append((step, count, metrics))
                 validating = step % config.validate_every == 0 or step == steps
                 saving = step % config.checkpoint_every == 0 or step == steps
-                stopping = stop.agreed()
-                # Metrics are read a dispatch late, so that the device never waits for the host.
-                self._read_metrics(leave=0 if validating or saving or stopping else 1)
+                # Answers are read a dispatch late, so the next batches are made during this one.
+                if not (stop.agreed(late=True) or validating or saving):
+                    self._read_metrics(leave=1)
+                    continue
+                self._read_metrics(leave=0)
                 if validating:
                     state = self._validated(state, step)
-                if saving or stopping:
+                self._progress.flush()
+                if saving:
                     self._checkpoints.save(step, state)
-                if stopping:
+                if stopping := stop.agreed():
+                    self._checkpoints.save(step, state)
                     _log.warning("Stopped and saved at step %d. The same command resumes.", step)
                     raise SystemExit(128 + stopping)
         return state
@@ -76,14 +81,23 @@ class Loop:
     def _validated(self, state: State, step: int) -> State:
         live, best, place = state.live, state.best, self._trainer.place
         params = mesh.to_host(live.averaged)
+        verdict = np.zeros(3, np.float32)
+        with mesh.together():
+            if mesh.is_lead_host():  # one judge, since hosts might round differently
+                verdict[:] = self._judge(params, step, float(best.top_score))
+        top_score, is_best, balanced = mesh.from_lead_host(verdict).tolist()
+        if is_best:
+            copy = jax.tree.map(jnp.copy, live.averaged)  # the next step donates the original
+            best = Best(place(step, best.step), copy, place(top_score, best.top_score))
+        if balanced and int(live.cooling_since) == NOT_COOLING:
+            live = live._replace(cooling_since=place(step, live.cooling_since))
+        return State(live, best)
+
+    def _judge(self, params: Params, step: int, top_score: float) -> tuple[float, bool, bool]:
         validation = self._validate(params)
-        top_score = max(validation.score, float(best.top_score))
+        top_score = max(validation.score, top_score)
         is_best = validation.score >= top_score - SCORE_TOLERANCE
         if is_best:
             self._keep(step, params)
-            copy = jax.tree.map(jnp.copy, live.averaged)  # the next step donates the original
-            best = Best(place(step, best.step), copy, place(top_score, best.top_score))
-        if validation.balanced and int(live.cooling_since) == NOT_COOLING:
-            live = live._replace(cooling_since=place(step, live.cooling_since))
         self._progress.validated(step, validation, is_best)
-        return State(live, best)
+        return top_score, is_best, validation.balanced

@@ -9,15 +9,16 @@ import time
 import rich.progress
 from etils import epath
 from rich.console import Console
-from tensorboardX import SummaryWriter
 
 from stx_jax import mesh
 from stx_jax.config import TrainConfig
 from stx_jax.contracts import Validation
 from stx_jax.run.records import METRICS, VALIDATION, RecordFile
+from stx_jax.training.board import Board
 
 _log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_LINES = 30  # with no terminal to draw a bar on
+_SECONDS_BETWEEN_WRITES = 3  # a bucket refuses to rewrite one object more than once a second
 
 
 class Progress(contextlib.ExitStack):
@@ -28,9 +29,8 @@ class Progress(contextlib.ExitStack):
             return
         self._metrics = RecordFile(folder / METRICS, step)
         self._validations = RecordFile(folder / VALIDATION, step)
-        self._board = self.enter_context(
-            SummaryWriter(str(folder / "tensorboard"), purge_step=step + 1)
-        )
+        self._board = self.enter_context(contextlib.closing(Board(folder / "tensorboard", step)))
+        self._flushed = time.monotonic()
         console = Console(stderr=True)
         self._bar = rich.progress.Progress(
             rich.progress.BarColumn(),
@@ -64,8 +64,9 @@ class Progress(contextlib.ExitStack):
         self._sums.clear()
         self._logged = (step, now)
         self._metrics.append({"step": step, **means})
-        for name, value in means.items():
-            self._board.add_scalar(f"train/{name}", value, step)
+        self._board.add("train", step, means)
+        if now - self._flushed > _SECONDS_BETWEEN_WRITES:
+            self.flush()
         losses = ", ".join(
             f"{name.replace('_', ' ')} {value:.3f}"
             for name, value in means.items()
@@ -78,6 +79,12 @@ class Progress(contextlib.ExitStack):
             _log.info("Step %d of %d, %s left: %s", step, self._config.steps, left, losses)
             self._printed = (step, now)
 
+    def flush(self) -> None:
+        if not self._silent:
+            for file in (self._metrics, self._validations, self._board):
+                file.flush()
+            self._flushed = time.monotonic()
+
     def validated(self, step: int, validation: Validation, is_best: bool) -> None:
         if self._silent:
             return
@@ -85,8 +92,7 @@ class Progress(contextlib.ExitStack):
         self._validations.append(
             {"step": step, **scores, "best": is_best, "rewrites": validation.rewrites}
         )
-        for name, value in scores.items():
-            self._board.add_scalar(f"dev/{name}", value, step)
+        self._board.add("dev", step, scores)
         shown = ", ".join(f"{name.replace('_', ' ')} {score:.1f}" for name, score in scores.items())
         _log.info("Step %d on dev: %s%s", step, shown, " (kept)" if is_best else "")
         if validation.warning:

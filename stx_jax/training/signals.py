@@ -12,6 +12,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 class StopRequest:
     def __init__(self) -> None:
         self._received = 0
+        self._asked: Any = 0
         self._previous: dict[int, Any] = {}
 
     def __enter__(self) -> "StopRequest":
@@ -26,6 +27,10 @@ class StopRequest:
     def _receive(self, number: int, _: object) -> None:
         self._received = number
 
-    def agreed(self) -> int:
-        """The signal that any host has received, or 0. Every host must ask at the same step."""
-        return mesh.largest_on_any_host(self._received)
+    def agreed(self, late: bool = False) -> int:
+        """The signal that any host has received, or 0. Every host must ask at the same step.
+
+        `late` takes the answer to the question before, so that the devices are never left idle.
+        """
+        before, self._asked = self._asked, mesh.start_largest_on_any_host(self._received)
+        return int(before if late else self._asked)

@@ -3,27 +3,22 @@
 import json
 import shutil
 import signal
-import subprocess
-import sys
 import time
 
 import pytest
 
 import stx_jax
+from benchmarks.kills import Attempt, differing_arrays, train_with_kills
 from stx_jax.cli.main import train
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.records import read_records
 from stx_jax.training import trainer
-from tests.support import ROOT, assert_refused, assert_same_weights, call, tiny_arguments
+from tests.support import ROOT, assert_refused, assert_same_weights, call, contents, tiny_arguments
 
 
 @pytest.fixture
 def run(trained, tmp_path):
     return shutil.copytree(trained("editor"), tmp_path / "run")
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize(
@@ -113,22 +108,19 @@ def test_running_out_of_memory_names_the_batch_size(run, capsys, monkeypatch):
     assert_refused(ran, "config.train.batch_size=32")
 
 
-def test_stops_and_kills_end_in_the_same_weights(trained, tmp_path):
-    finished = trained("editor")
-    command = [sys.executable, "train.py", *tiny_arguments("editor", tmp_path)]
-    stops = [
-        ("run.json", signal.SIGKILL),
-        ("checkpoints/100", signal.SIGTERM),
-        ("model/weights.npz", signal.SIGKILL),
-    ]
-    for awaited, stop in stops:
-        with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True) as process:
-            while not (tmp_path / awaited).exists():
-                assert process.poll() is None, process.stderr.read()
-                time.sleep(0.01)
-            process.send_signal(stop)
-            messages = process.stderr.read()
-        assert process.returncode == (-9 if stop == signal.SIGKILL else 143)
-        assert ("Stopped and saved" in messages) == (stop == signal.SIGTERM)
-    subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
-    assert_same_weights(finished, tmp_path)
+def test_ctrl_c_and_random_kills_end_in_the_same_weights(trained, tmp_path):
+    finished, run = trained("editor"), tmp_path / "run"
+    arguments = tiny_arguments("editor", run)
+    assert Attempt(arguments, run).kill_during("preparing", 0.05)
+
+    attempt = Attempt(arguments, run)
+    while not (run / "checkpoints" / "100").exists():
+        assert attempt.process.poll() is None
+        time.sleep(0.01)
+    attempt.process.send_signal(signal.SIGINT)
+    assert attempt.finish(130) == 130
+    assert max(int(path.name) for path in (run / "checkpoints").iterdir()) >= 100
+
+    assert len(train_with_kills(arguments, run, ["saving", "calibrating"], seed=0)) == 2
+    assert differing_arrays(finished, run) == []
+    assert not list(run.rglob("*.partial"))
