@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import jax
-from ablation_rows import FULL, REDUCED, REDUCED_SENTENCES, ROWS, Row
 
 from stx_jax import storage
 from stx_jax.api.experiment import run_experiment
@@ -22,6 +21,8 @@ from stx_jax.methods.onetomany.config import ONE_DRAW
 from stx_jax.methods.settings import defaults, resolve
 from stx_jax.rewriting.options import Options
 from stx_jax.run.directory import RunDirectory
+
+from ablation_rows import FULL, REDUCED, REDUCED_SENTENCES, ROWS, Row
 
 COLUMNS = {
     "accuracy": "Accuracy",

@@ -92,7 +92,7 @@ class Model:
         usable = ~vocabulary.fixed & (vocabulary.token_counts == 1)
         usable &= [word.isalpha() for word in vocabulary.words]
         word = vocabulary.words[(vocabulary.evidence[0] - 100 * ~usable).argmax()]
-        texts = [" ".join([word] * length) for length in (3, 16, 24, 36, 48, 64, 100)]
+        texts = [" ".join([word] * length) for length in (3, 9, 13, 16, 24, 36, 48, 64, 100)]
         like = word if "like" in self._rewriter.method.options else None
         for n in (1, 2):
             self.transfer(texts, self.styles[1], source=self.styles[0], n=n, like=like)

@@ -4,7 +4,7 @@ A row's shape depends on that row alone, so its result never depends on its neig
 """
 
 import collections
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -13,6 +13,7 @@ import numpy as np
 from stx_jax import mesh
 
 LENGTHS = (24, 56, 192)
+FINE_LENGTHS = (8, 12, 16, *LENGTHS)  # for what compiles quickly and works on all its padding
 MAX_TOKENS = 180  # leaves room for special tokens and for a rewrite that grows
 Row = Mapping[str, Any]  # lists are padded with zeros; numbers and arrays are stacked as they are
 
@@ -25,28 +26,39 @@ def map_rows(
     room: int = 0,
 ) -> list[Any]:
     """Each row's slice of the result. Longer rows go in smaller batches, over all local devices."""
+    results = dict(stream_rows(function, rows, batch_size, lengths, room))
+    return [results[index] for index in range(len(rows))]
+
+
+def stream_rows(
+    function: Callable[[dict[str, Any]], Any],
+    rows: Sequence[Row],
+    batch_size: int,
+    lengths: Sequence[int] = LENGTHS,
+    room: int = 0,
+) -> Iterator[tuple[int, Any]]:
+    """The same with each row's index, as each batch ends and while the later ones run."""
     sharding = mesh.split_on(mesh.local_mesh(), 0)
     devices = len(sharding.device_set)
+    needed = [room + max(len(v) for v in row.values() if isinstance(v, list)) for row in rows]
     by_length = collections.defaultdict(list)
-    for index, row in enumerate(rows):
-        needed = room + max(len(value) for value in row.values() if isinstance(value, list))
-        by_length[next(length for length in lengths if length >= needed)].append(index)
+    # Shortest first: a search runs until the last row of its batch has ended.
+    for index in sorted(range(len(rows)), key=needed.__getitem__):
+        by_length[next(length for length in lengths if length >= needed[index])].append(index)
 
     pending = []
     for length, indices in by_length.items():
-        size = devices * max(1, batch_size * lengths[0] // length // devices)
+        size = devices * max(1, min(batch_size, batch_size * LENGTHS[0] // length) // devices)
         for start in range(0, len(indices), size):
             chosen = indices[start : start + size]
             filled = [rows[index] for index in chosen + chosen[:1] * (size - len(chosen))]
             batch = {name: _stack([row[name] for row in filled], length) for name in filled[0]}
             pending.append((chosen, function(jax.device_put(batch, sharding))))
 
-    results: list[Any] = [None] * len(rows)
     for chosen, output in pending:
         leaves, structure = jax.tree.flatten(jax.device_get(output))
         for place, index in enumerate(chosen):
-            results[index] = jax.tree.unflatten(structure, [leaf[place] for leaf in leaves])
-    return results
+            yield index, jax.tree.unflatten(structure, [leaf[place] for leaf in leaves])
 
 
 def _stack(values: list[Any], length: int) -> np.ndarray:

@@ -9,6 +9,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stx_jax.config import SearchConfig
 from stx_jax.contracts import END, PAD, SPECIAL_COUNT, START, Candidate
+from stx_jax.decoding.best import top_k
 
 _IMPOSSIBLE = -1e9
 Cache = Any  # arrays whose first two axes are (rows, beams)
@@ -59,11 +60,9 @@ def beam_search(
     """
 
     def choose(totals: Array, _: Array) -> tuple[Array, Array, Array | None]:
-        if beams == 1:
-            return totals.max(axis=-1), totals.argmax(axis=-1), None
-        scores, best = jax.lax.top_k(totals.reshape(len(totals), -1), beams)
+        scores, best = top_k(totals.reshape(len(totals), -1), beams)
         parents, tokens = jnp.divmod(best, totals.shape[-1])
-        return scores, tokens, parents
+        return scores, tokens, parents if beams > 1 else None
 
     only_first = jnp.where(jnp.arange(beams) == 0, 0.0, _IMPOSSIBLE)
     return _extend(step, cache, limits, length, only_first, choose)

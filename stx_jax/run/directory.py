@@ -20,6 +20,7 @@ from stx_jax.run.model import FORMAT_VERSION, check_format
 
 # Fields that make a run what it is. The others may change when it resumes.
 _IDENTITY = ("method", "recipe", "seed", "data.vocab_size", "model.", "optimizer.", "train.batch_")
+_ONLY_SPEED = "model.sampled_tokens"
 _TEXT_ARRAYS = ("words", "offsets", "style_offsets")
 
 
@@ -71,7 +72,7 @@ class RunDirectory:
         differences = [
             f"{name} is {old[name]}, not {new[name]}"
             for name in names
-            if name.startswith(_IDENTITY) and old[name] != new[name]
+            if name.startswith(_IDENTITY) and name != _ONLY_SPEED and old[name] != new[name]
         ]
         if held["corpus"] != asked["corpus"]:
             differences.insert(0, "its corpus has other training text")

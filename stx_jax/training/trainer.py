@@ -58,15 +58,21 @@ class Trainer:
 
     def advance(self, live: Live, step: int, count: int) -> tuple[Live, Metrics]:
         """Starts `count` steps, all of one dispatch's group, and returns without waiting."""
+        return self._dispatch(live, self._batches(step, count), np.int32(count))
+
+    def compiled(self, live: Live, step: int) -> jax.stages.Compiled:
+        """The program that `advance` runs for the length bucket of this step."""
+        return self._dispatch.lower(live, self._batches(step, 1), np.int32(1)).compile()
+
+    def _batches(self, step: int, count: int) -> Batch:
         samples = (self.sampler.sample(step + i, self._rows) for i in range(count))
         batches = [self._make_batch(sample) for sample in samples]
         batches += batches[:1] * (self.config.steps_per_dispatch - count)
         sharding = mesh.split_on(self._mesh, 2)
-        stacked = jax.tree.map(
+        return jax.tree.map(
             lambda *parts: jax.make_array_from_process_local_data(sharding, np.stack(parts)),
             *batches,
         )
-        return self._dispatch(live, stacked, np.int32(count))
 
     def seconds_per_step(self, seconds: float) -> float:
         """Times steps of a state that is then thrown away, after compiling every bucket."""

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from stx_jax.contracts import END, PAD, SPECIAL_COUNT, START
 from stx_jax.decoding import search
+from stx_jax.decoding.best import top_k
 from stx_jax.decoding.fixed_shapes import map_rows
 
 VOCAB, LENGTH = SPECIAL_COUNT + 3, 4
@@ -90,3 +91,13 @@ def test_rows_come_back_in_order_from_a_fixed_set_of_shapes(rows):
         return np.asarray(batch["tokens"]).sum(axis=1)
 
     assert map_rows(total, [{"tokens": row} for row in rows], 8) == [sum(row) for row in rows]
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 2**32 - 1), st.sampled_from([100, 3000, 2999]), st.sampled_from([3, 10**6]))
+def test_top_k_by_blocks_is_exact_with_ties(seed, many, distinct):
+    scores = np.random.default_rng(seed).integers(-distinct, 0, (2, many)).astype(np.float32)
+    values, places = jax.jit(top_k, static_argnums=1)(scores, 4)
+    expected = np.argsort(-scores, kind="stable")[:, :4]
+    np.testing.assert_array_equal(places, expected)
+    np.testing.assert_array_equal(values, np.take_along_axis(scores, expected, 1))

@@ -8,12 +8,13 @@ import time
 import pytest
 
 import stx_jax
-from benchmarks.kills import Attempt, differing_arrays, train_with_kills
 from stx_jax.cli.main import train
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.records import read_records
 from stx_jax.training import trainer
 from tests.support import ROOT, assert_refused, assert_same_weights, call, contents, tiny_arguments
+
+from kills import Attempt, differing_arrays, train_with_kills
 
 
 @pytest.fixture

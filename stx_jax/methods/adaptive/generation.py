@@ -1,5 +1,6 @@
 """Decodes `z + w · S` for the target style's embedding `S`."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,11 +13,12 @@ from stx_jax.config import Settings
 from stx_jax.contracts import END, PAD, Candidate, Params, Request, Tables
 from stx_jax.data.tokenizer import Tokenizer
 from stx_jax.decoding import search
-from stx_jax.decoding.fixed_shapes import map_rows
+from stx_jax.decoding.fixed_shapes import FINE_LENGTHS, LENGTHS, map_rows
 from stx_jax.methods.adaptive.losses import style_embeddings
 from stx_jax.methods.adaptive.modules import Autoencoder, Cache
 
 _ROOM = 5  # tokens by which a rewrite may outgrow its source
+_SEARCH_LENGTHS = (16, *LENGTHS)
 
 
 def style_of(request: Request) -> int:
@@ -39,30 +41,43 @@ class Generator:
     def encode(
         self, params: Params, sentences: Sequence[Sequence[str]]
     ) -> Float[np.ndarray, "sentences latent"]:
-        rows = [{"tokens": [*self.tokenizer.encode(words), END]} for words in sentences]
-        encode = jax.tree_util.Partial(self._encode, params["autoencoder"])
-        return np.stack(map_rows(encode, rows, self._batch_size))
+        return np.stack(self._latents(params, [self._tokens(words) for words in sentences]))
+
+    def _tokens(self, words: Sequence[str]) -> list[int]:
+        return [*self.tokenizer.encode(words), END]
+
+    def _latents(self, params: Params, sentences: Sequence[list[int]]) -> list[np.ndarray]:
+        encode = functools.partial(self._encode, params["autoencoder"])
+        rows = [{"tokens": tokens} for tokens in sentences]
+        return map_rows(encode, rows, self._batch_size, FINE_LENGTHS)
 
     def generate(
         self, params: Params, tables: Tables, requests: Sequence[Request]
     ) -> list[list[Candidate]]:
+        found = self.hypotheses(params, tables, requests)
+        return [search.candidates(hypotheses, self.tokenizer.decode) for hypotheses in found]
+
+    def hypotheses(
+        self, params: Params, tables: Tables, requests: Sequence[Request], room: int = _ROOM
+    ) -> list[search.Hypotheses]:
+        sentences = [self._tokens(request.words) for request in requests]
         rows = [
             {
-                "tokens": [*self.tokenizer.encode(request.words), END],
+                "tokens": tokens,
+                "z": z,
                 "target": np.int32(style_of(request)),
                 "weight": np.float32(abs(request.level)),
                 "seed": np.uint32(request.seed),
             }
-            for request in requests
+            for request, tokens, z in zip(
+                requests, sentences, self._latents(params, sentences), strict=True
+            )
         ]
-        function = jax.tree_util.Partial(self._search, params, tables["moments"])
-        return [
-            search.candidates(found, self.tokenizer.decode)
-            for found in map_rows(function, rows, self._batch_size, room=_ROOM)
-        ]
+        function = functools.partial(self._search, params, tables["moments"], room=room)
+        return map_rows(function, rows, self._batch_size, _SEARCH_LENGTHS, room)
 
     def search_batch(
-        self, params: Params, moments: Array, batch: dict[str, Array]
+        self, params: Params, moments: Array, batch: dict[str, Array], room: int = _ROOM
     ) -> search.Hypotheses:
         network, tokens = self.autoencoder, batch["tokens"]
         rows, length = tokens.shape
@@ -70,7 +85,8 @@ class Generator:
         def call(method: str, *inputs: Any) -> Any:
             return network.apply(params["autoencoder"], *inputs, method=method)
 
-        z, embeddings = call("encode", tokens), style_embeddings(params)[batch["target"]]
+        z = batch["z"] if "z" in batch else call("encode", tokens)
+        embeddings = style_embeddings(params)[batch["target"]]
 
         def step(cache: Cache, last: Array, position: Array) -> tuple[Array, Cache]:
             memory = call("fuse", z, embeddings, batch["weight"], position[None], moments)
@@ -78,9 +94,9 @@ class Generator:
             return jax.nn.log_softmax(logits), cache
 
         empty = jnp.zeros(
-            (rows, length, network.heads, network.width // network.heads), network.dtype
+            (rows, network.heads, length, network.width // network.heads), network.dtype
         )
-        limits = (tokens != PAD).sum(axis=-1) + _ROOM
+        limits = (tokens != PAD).sum(axis=-1) + room
         keys = jax.vmap(jax.random.key)(batch["seed"])
         return search.decode(
             self.config, step, [(empty, empty)] * network.layers, limits, length, keys

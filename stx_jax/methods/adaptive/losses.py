@@ -49,8 +49,12 @@ class Objective:
             params["autoencoder"], rngs={"dropout": jax.random.fold_in(key, 1)}
         )
         memory = model.fuse(z, embeddings, weight, jnp.arange(target.shape[-1]), moments(z))
-        logits = model.decode(target, memory)
-        return reconstruction_loss(logits, target, self.config.label_smoothing), {}
+        smoothing, count = self.config.label_smoothing, self.config.sampled_tokens
+        if not 0 < count < self.autoencoder.vocab_size:
+            return reconstruction_loss(model.decode(target, memory), target, smoothing), {}
+        draw = jax.random.fold_in(key, 2)
+        likelihood = model.sampled_likelihood(target, memory, smoothing, count, draw)
+        return -token_mean(likelihood, target != PAD), {}
 
     def classification(
         self, params: Params, batch: Batch, key: PRNGKeyArray

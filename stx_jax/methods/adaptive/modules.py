@@ -4,15 +4,19 @@ import functools
 from typing import Any
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stx_jax.contracts import PAD
 from stx_jax.methods.adaptive.fusion import Fusion
+from stx_jax.nn.losses import sampled_log_likelihood
 from stx_jax.nn.masked import IMPOSSIBLE, after_start, sinusoids
 from stx_jax.nn.transformer import Block, Heads, attention
 
-Cache = list[tuple[Heads, Heads]]  # each layer's keys and values: (rows, beams, length, ...)
+# Heads come before positions, as attention reads them, or every step would transpose it all.
+Past = Float[Array, "rows beams heads length depth"]
+Cache = list[tuple[Past, Past]]  # each layer's keys and values
 
 
 class Autoencoder(nn.Module):
@@ -66,12 +70,27 @@ class Autoencoder(nn.Module):
         self, target: Int[Array, "rows length"], memory: Float[Array, "rows #length latent"]
     ) -> Float[Array, "rows length vocab"]:
         """Equation 4: the logits of each token of `target`, given those before it."""
+        return self._logits(self._states(target, memory))
+
+    def sampled_likelihood(
+        self,
+        target: Int[Array, "rows length"],
+        memory: Float[Array, "rows #length latent"],
+        smoothing: float,
+        count: int,
+        key: PRNGKeyArray,
+    ) -> Float[Array, "rows length"]:
+        state = self.decoder_norm(self._states(target, memory))
+        output = (self.embedding.embedding, self.output_bias)
+        return sampled_log_likelihood(state, *output, target, smoothing, count, key)
+
+    def _states(self, target: Array, memory: Array) -> Float[Array, "rows length width"]:
         positions = jnp.arange(target.shape[-1])
         causal = jnp.where(positions[:, None] >= positions, 0, IMPOSSIBLE)
         state = self._embed(after_start(target), positions)
         for block in self.decoder:
             state, _ = block(state, functools.partial(attention, bias=causal), memory)
-        return self._logits(state)
+        return state
 
     def decode_step(
         self,
@@ -80,15 +99,16 @@ class Autoencoder(nn.Module):
         memory: Float[Array, "rows 1 latent"],
         cache: Cache,
     ) -> tuple[Float[Array, "rows beams vocab"], Cache]:
-        seen = jnp.where(jnp.arange(cache[0][0].shape[2]) <= position, 0, IMPOSSIBLE)
+        seen = jnp.where(jnp.arange(cache[0][0].shape[3]) <= position, 0, IMPOSSIBLE)
         state, updated = self._embed(last[..., None], position), []
 
-        def attend(past: tuple[Heads, Heads], queries: Heads, *new: Heads) -> Heads:
+        def attend(past: tuple[Past, Past], queries: Heads, *new: Heads) -> Heads:
             keys, values = (
-                old.at[:, :, position].set(now[:, :, 0]) for old, now in zip(past, new, strict=True)
+                jax.lax.dynamic_update_index_in_dim(old, now[:, :, 0], position, 3)
+                for old, now in zip(past, new, strict=True)
             )
             updated.append((keys, values))
-            return attention(queries, keys, values, seen)
+            return attention(queries, keys.swapaxes(2, 3), values.swapaxes(2, 3), seen)
 
         for block, past in zip(self.decoder, cache, strict=True):
             state, _ = block(state, functools.partial(attend, past), memory[:, None])

@@ -4,6 +4,7 @@ import dataclasses
 from typing import Any
 
 from stx_jax.config import check_heads, within
+from stx_jax.methods.editor.kernels import WINDOW
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,6 +38,7 @@ class DecodeConfig:
     seam_weight: float = within(0.6, 0)
     table_cost: float = within(3.0, -20)
     table_trust: float = within(1.5, 0)
+    window: int = within(WINDOW, 4, 32)
 
 
 PRESETS: dict[str, dict[str, Any]] = {

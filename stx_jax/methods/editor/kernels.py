@@ -10,13 +10,14 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
 from stx_jax.contracts import PAD, Params
+from stx_jax.decoding.best import top_k
 from stx_jax.methods.editor.modules import HoleModel
 from stx_jax.nn.losses import token_log_likelihood
 from stx_jax.nn.masked import IMPOSSIBLE, after_start
 
 FILL_WORDS = 3  # proposed for a hole at most, each one token
 HOLE_TOKENS = 5
-WINDOW = 9  # tokens scored from where an edit starts: its own, then those that follow
+WINDOW = 9  # tokens scored from where an edit starts, by default: its own, then those that follow
 
 
 class Proposals(NamedTuple):
@@ -39,7 +40,7 @@ def read(
 
 def read_windows(
     network: HoleModel, params: Params, batch: dict[str, Array]
-) -> Float[Array, "rows 2 edits WINDOW"]:
+) -> Float[Array, "rows 2 edits window"]:
     """The same for `windows` that branch off at `starts`, sharing the sentence's cache."""
     model, styles = network.bind(params), batch["styles"].reshape(-1)
     tokens, starts, windows = (_twice(batch[name]) for name in ("tokens", "starts", "windows"))
@@ -67,7 +68,8 @@ def propose(
     after = _at(model.backward(tokens, styles), ends)[:, :, None]
 
     places = jnp.minimum(starts[..., None] + jnp.arange(HOLE_TOKENS + 1), tokens.shape[1] - 1)
-    held = model.fill(_at(before, places), after)
+    early, late = model.fill_terms(before, after)
+    held = model.join(_at(before, places), _at(early, places) + late)
     goes_on = jax.nn.log_sigmoid(-held.closes[..., :-1]) + token_log_likelihood(
         model.logits(held.state[:, :, :-1]), _at(tokens, places[..., :-1])
     )
@@ -76,7 +78,7 @@ def propose(
     original = jnp.sum(goes_on * (jnp.arange(HOLE_TOKENS) < sizes), axis=-1) + closes
 
     # From here on, only the target style's half.
-    trunk, after, filled = jax.tree.map(lambda x: x[1::2], (trunk, after, held))
+    trunk, after, late, filled = jax.tree.map(lambda x: x[1::2], (trunk, after, late, held))
     filled = jax.tree.map(lambda x: x[:, :, :1], filled)
     (rows, spans), target = batch["starts"].shape, batch["styles"][:, 1]
     push = jnp.clip(appeal[target] - appeal[batch["styles"][:, 0]], -2, 2) + barred
@@ -87,7 +89,7 @@ def propose(
         step = jax.nn.log_softmax(model.logits(filled.state))
         step += jax.nn.log_sigmoid(-filled.closes)[..., None]
         totals = (pushed[..., None] + step + push[:, None, None]).reshape(rows, spans, -1)
-        best, chosen = jax.lax.top_k(totals, beams)
+        best, chosen = top_k(totals, beams)
         parents, token = jnp.divmod(chosen, step.shape[-1])
         gained = best - _of(pushed, parents) - _at(push, token)
         likelihood, pushed = _of(likelihood, parents) + gained, best
@@ -95,7 +97,8 @@ def propose(
         own = jax.tree.map(lambda x, parents=parents: _of_flat(x, parents), own)
         branch_starts = jnp.repeat(batch["starts"], beams, axis=1)
         state, own = model.branch(token.reshape(rows, -1, 1), target, branch_starts, trunk, own)
-        filled = model.fill(state.reshape(rows, spans, beams, -1), after)
+        state = state.reshape(rows, spans, beams, -1)
+        filled = model.join(state, model.fill_terms(state, after)[0] + late)
         closed = likelihood + jax.nn.log_sigmoid(filled.closes)
         found.append((fills, jnp.where(best > IMPOSSIBLE / 2, closed, IMPOSSIBLE)))
     fills, likelihood = (jnp.concatenate(parts, axis=2) for parts in zip(*found, strict=True))

@@ -2,7 +2,7 @@
 
 import collections
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 import jax.numpy as jnp
@@ -15,7 +15,7 @@ from stx_jax.contracts import PAD, Batch, Candidate, Dial, Params, Request, Tabl
 from stx_jax.data.batching import Sample
 from stx_jax.data.encoded import EncodedText
 from stx_jax.data.vocabulary import Vocabulary
-from stx_jax.decoding.fixed_shapes import map_rows
+from stx_jax.decoding.fixed_shapes import FINE_LENGTHS, LENGTHS, stream_rows
 from stx_jax.decoding.traced import jit_with_kept_trace
 from stx_jax.methods.editor import config, kernels, losses
 from stx_jax.methods.editor.editing import Editing
@@ -95,19 +95,27 @@ class Editor:
             resume(index, None)
         while waiting:
             for kernel in ("read", "propose", "read_windows"):
-                asked = waiting.pop(kernel, {})
-                answers = iter(
-                    self._ask(kernel, params, [r for rows in asked.values() for r in rows])
-                )
-                for index, rows in asked.items():
-                    resume(index, [next(answers) for _ in rows])
+                for index, answers in self._ask(kernel, params, waiting.pop(kernel, {})):
+                    resume(index, answers)
         return results
 
-    def _ask(self, kernel: str, params: Params, rows: list[dict[str, Any]]) -> list[Any]:
+    def _ask(
+        self, kernel: str, params: Params, asked: dict[int, list[dict[str, Any]]]
+    ) -> Iterator[tuple[int, list[Any]]]:
+        """Each search's answers as soon as it has them all, so that it thinks while others wait."""
         constants = self._token_tables if kernel == "propose" else ()
         function = functools.partial(self._kernels[kernel], params["editor"], *constants)
         size = self.settings.rewrite.batch_size * (_READS_PER_ROW if kernel == "read" else 1)
-        return map_rows(function, rows, size)
+        owners = [(index, place) for index, rows in asked.items() for place in range(len(rows))]
+        rows = [asked[index][place] for index, place in owners]
+        answers: dict[int, dict[int, Any]] = collections.defaultdict(dict)
+        yield from ((index, []) for index, rows in asked.items() if not rows)
+        lengths = FINE_LENGTHS[1:] if kernel == "read" else LENGTHS
+        for row, answer in stream_rows(function, rows, size, lengths):
+            index, place = owners[row]
+            answers[index][place] = answer
+            if len(answers[index]) == len(asked[index]):
+                yield index, [answers[index][place] for place in sorted(answers[index])]
 
     @functools.cached_property
     def _token_tables(self) -> tuple[np.ndarray, np.ndarray]:

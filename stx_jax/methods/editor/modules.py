@@ -8,6 +8,7 @@ import functools
 from typing import Any, NamedTuple
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
@@ -135,7 +136,16 @@ class HoleModel(nn.Module):
 
     def fill(self, before: States, after: States) -> Fill:
         both = jnp.concatenate(jnp.broadcast_arrays(before, after), axis=-1)
-        gates, values = jnp.split(self.fill_in(both), 2, axis=-1)
+        return self.join(before, self.fill_in(both))
+
+    def fill_terms(self, before: States, after: States) -> tuple[Array, Array]:
+        """Each side's part of `fill`'s first layer, for holes that share sides. `join` the sum."""
+        weights = jax.tree.map(lambda x: x.astype(self.dtype), self.fill_in.variables["params"])
+        early, late = jnp.split(weights["kernel"], 2)
+        return before @ early, after @ late + weights["bias"]
+
+    def join(self, before: States, hidden: Float[Array, "*rows hidden"]) -> Fill:
+        gates, values = jnp.split(hidden, 2, axis=-1)
         state = self.norms["fill"](before + self.fill_out(nn.silu(gates) * values))
         return Fill(state, self.closes(state)[..., 0].astype(jnp.float32))
 

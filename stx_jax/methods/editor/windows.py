@@ -8,7 +8,6 @@ from jaxtyping import Float, Int
 
 from stx_jax.methods.editor.config import DecodeConfig
 from stx_jax.methods.editor.draft import Draft, Move
-from stx_jax.methods.editor.kernels import WINDOW
 from stx_jax.methods.editor.objective import Direction, measures
 
 _SLACK = 0.5  # nats that a word may lose to an edit before it, with no sign of a seam
@@ -16,13 +15,13 @@ _SLACK = 0.5  # nats that a word may lose to an edit before it, with no sign of 
 
 class Windows(NamedTuple):
     starts: Int[np.ndarray, " rows"]
-    tokens: Int[np.ndarray, "rows WINDOW"]
-    leanings: Float[np.ndarray, "rows WINDOW"]
-    origins: Int[np.ndarray, "rows WINDOW"]  # each token's place in the draft; -1 if it has none
+    tokens: Int[np.ndarray, "rows window"]
+    leanings: Float[np.ndarray, "rows window"]
+    origins: Int[np.ndarray, "rows window"]  # each token's place in the draft; -1 if it has none
 
 
 def cut_windows(draft: Draft, moves: Sequence[Move], direction: Direction, rows: int) -> Windows:
-    vocabulary, shape = draft.vocabulary, (rows, WINDOW)
+    vocabulary, shape = draft.vocabulary, (rows, direction.config.window)
     windows = Windows(
         np.zeros(rows, np.int32), np.zeros(shape, np.int32), np.zeros(shape), np.full(shape, -1)
     )
@@ -33,7 +32,7 @@ def cut_windows(draft: Draft, moves: Sequence[Move], direction: Direction, rows:
             for word in move.ids
             for place, token in enumerate(vocabulary.tokenizer.encode_word(vocabulary.words[word]))
         ]
-        cells = (new + old[draft.offsets[move.end] :])[:WINDOW]
+        cells = (new + old[draft.offsets[move.end] :])[: shape[1]]
         windows.starts[row] = draft.offsets[move.start]
         for column, values in zip(windows[1:], zip(*cells, strict=True), strict=True):
             column[row, : len(cells)] = values
@@ -44,7 +43,7 @@ def measured(
     draft: Draft,
     moves: Sequence[Move],
     windows: Windows,
-    likelihood: Float[np.ndarray, "2 rows WINDOW"],
+    likelihood: Float[np.ndarray, "2 rows window"],
     config: DecodeConfig,
 ) -> list[Move]:
     """The moves with what each changes, and with the cost of its seam.
