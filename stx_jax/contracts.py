@@ -19,6 +19,24 @@ Metrics = dict[str, Float[Array, ""]]
 Loss = Callable[[Params, Batch, PRNGKeyArray], tuple[Float[Array, ""], Metrics]]
 
 
+@dataclasses.dataclass(frozen=True)
+class SharingLoss:
+    """A `Loss` that adds entries to the batch of the step's later updates, to spare them work.
+
+    The compiler cannot be trusted to notice that two losses repeat a computation.
+    """
+
+    with_shared: Callable[
+        [Params, Batch, PRNGKeyArray], tuple[Float[Array, ""], tuple[Metrics, Batch]]
+    ]
+
+    def __call__(
+        self, params: Params, batch: Batch, key: PRNGKeyArray
+    ) -> tuple[Float[Array, ""], Metrics]:
+        loss, (metrics, _) = self.with_shared(params, batch, key)
+        return loss, metrics
+
+
 class Update(NamedTuple):
     """`loss` is differentiated for the parameters of `group` and no others."""
 

@@ -49,7 +49,9 @@ def _training(experiment: Experiment) -> dict[str, float]:
     live, steps = trainer.initial_state().live, representative_steps(sampler, group, _DISPATCHES)
     start = time.perf_counter()
     one_each = {sampler.bucket(step)[0]: step for step in steps}
-    programs: dict[int, Any] = {bucket: trainer.compiled(live, step) for bucket, step in one_each.items()}
+    programs: dict[int, Any] = {
+        bucket: trainer.compiled(live, step) for bucket, step in one_each.items()
+    }
     compile_seconds = time.perf_counter() - start
     # XLA counts a loop's body once, so this is for one step.
     flops = sum(programs[sampler.bucket(step)[0]].cost_analysis()["flops"] for step in steps)

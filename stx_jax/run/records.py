@@ -26,8 +26,10 @@ class RecordFile:
         self._written = -1
         self.flush()
 
-    def append(self, record: dict[str, Any]) -> None:
+    def append(self, record: dict[str, Any], flush: bool = True) -> None:
         self._lines.append(json.dumps(record) + "\n")
+        if flush:
+            self.flush()
 
     def flush(self) -> None:
         """Writes the whole file again, since an object in a bucket cannot be appended to."""

@@ -57,7 +57,6 @@ class Loop:
                 self._read_metrics(leave=0)
                 if validating:
                     state = self._validated(state, step)
-                self._progress.flush()
                 if saving:
                     self._checkpoints.save(step, state)
                 if stopping := stop.agreed():

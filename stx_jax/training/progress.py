@@ -31,6 +31,7 @@ class Progress(contextlib.ExitStack):
         self._validations = RecordFile(folder / VALIDATION, step)
         self._board = self.enter_context(contextlib.closing(Board(folder / "tensorboard", step)))
         self._flushed = time.monotonic()
+        self.push(self._flush_unless_failed)
         console = Console(stderr=True)
         self._bar = rich.progress.Progress(
             rich.progress.BarColumn(),
@@ -56,17 +57,21 @@ class Progress(contextlib.ExitStack):
             self._printed = (step, time.monotonic())
         for name, value in sums.items():
             self._sums[name] += value
-        if step % self._config.log_every >= count and step < self._config.steps:
-            return
+        if step % self._config.log_every < count or step >= self._config.steps:
+            self._record(step)
+        is_due = time.monotonic() - self._flushed > _SECONDS_BETWEEN_WRITES
+        if is_due or step % self._config.checkpoint_every == 0:
+            self._flush()
+
+    def _record(self, step: int) -> None:
+        assert self._printed is not None
         now, steps = time.monotonic(), step - self._logged[0]
         means = {name: total / steps for name, total in self._sums.items()}
         means["sentences_per_second"] = steps * self._config.batch_size / (now - self._logged[1])
         self._sums.clear()
         self._logged = (step, now)
-        self._metrics.append({"step": step, **means})
+        self._metrics.append({"step": step, **means}, flush=False)
         self._board.add("train", step, means)
-        if now - self._flushed > _SECONDS_BETWEEN_WRITES:
-            self.flush()
         losses = ", ".join(
             f"{name.replace('_', ' ')} {value:.3f}"
             for name, value in means.items()
@@ -79,11 +84,14 @@ class Progress(contextlib.ExitStack):
             _log.info("Step %d of %d, %s left: %s", step, self._config.steps, left, losses)
             self._printed = (step, now)
 
-    def flush(self) -> None:
-        if not self._silent:
-            for file in (self._metrics, self._validations, self._board):
-                file.flush()
-            self._flushed = time.monotonic()
+    def _flush(self) -> None:
+        self._metrics.flush()
+        self._board.flush()
+        self._flushed = time.monotonic()
+
+    def _flush_unless_failed(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind in (None, SystemExit):  # on a full disk, a second error would hide the first
+            self._flush()
 
     def validated(self, step: int, validation: Validation, is_best: bool) -> None:
         if self._silent:
@@ -93,6 +101,7 @@ class Progress(contextlib.ExitStack):
             {"step": step, **scores, "best": is_best, "rewrites": validation.rewrites}
         )
         self._board.add("dev", step, scores)
+        self._flush()
         shown = ", ".join(f"{name.replace('_', ' ')} {score:.1f}" for name, score in scores.items())
         _log.info("Step %d on dev: %s%s", step, shown, " (kept)" if is_best else "")
         if validation.warning:

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import Array, Int, PRNGKeyArray
 
-from stx_jax.contracts import Batch, Metrics, Params, Update
+from stx_jax.contracts import Batch, Metrics, Params, SharingLoss, Update
 from stx_jax.training.optimizers import averaging_rate, build_optimizer, learning_rate
 from stx_jax.training.state import Live
 
@@ -18,20 +18,31 @@ def gradients(
     update: Update, params: Params, batch: Batch, key: PRNGKeyArray
 ) -> tuple[Params, Metrics]:
     """Of one update's loss, for its own group alone."""
-    (loss, metrics), grads = jax.value_and_grad(
-        lambda own: update.loss(params | {update.group: own}, batch, key), has_aux=True
-    )(params[update.group])
-    return grads, metrics | {f"{update.group}_loss": loss}
+    return _gradients_and_shared(update, params, batch, key)[:2]
+
+
+def _gradients_and_shared(
+    update: Update, params: Params, batch: Batch, key: PRNGKeyArray
+) -> tuple[Params, Metrics, Batch]:
+    def loss_of(own: Params) -> tuple[Array, tuple[Metrics, Batch]]:
+        arguments = (params | {update.group: own}, batch, key)
+        if isinstance(update.loss, SharingLoss):
+            return update.loss.with_shared(*arguments)
+        loss, metrics = update.loss(*arguments)
+        return loss, (metrics, {})
+
+    differentiated = jax.value_and_grad(loss_of, has_aux=True)
+    (loss, (metrics, shared)), grads = differentiated(params[update.group])
+    return grads, metrics | {f"{update.group}_loss": loss}, shared
 
 
 def make_step(updates: Sequence[Update], steps_per_epoch: int, accumulate: int) -> Step:
     def all_gradients(params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Params, Metrics]:
-        # All see the same parameters and key, so the compiler shares their common work.
         grads: Params = {}
         metrics: Metrics = {}
         for update in updates:
-            grads[update.group], own_metrics = gradients(update, params, batch, key)
-            metrics |= own_metrics
+            grads[update.group], own, shared = _gradients_and_shared(update, params, batch, key)
+            metrics, batch = metrics | own, batch | shared
         return grads, metrics
 
     def accumulated(params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Params, Metrics]:

@@ -149,3 +149,14 @@ def test_an_exported_model_needs_nothing_else(trained, model_of, method, tmp_pat
     lines = SOURCES["negative"][:3]
     exported = stx_jax.load(tmp_path / "exported")
     assert exported.transfer(lines, "positive") == model_of(method).transfer(lines, "positive")
+
+
+@pytest.mark.parametrize("name", ["onetomany", "adaptive"])
+def test_a_later_update_reuses_what_the_first_computed(name):
+    method, params, batch = untrained(name)
+    (first, second), key = method.updates(), jax.random.key(0)
+    _, (_, shared) = jax.eval_shape(first.loss.with_shared, params, batch, key)
+    alone, helped = (
+        str(jax.make_jaxpr(second.loss)(params, b, key)) for b in (batch, batch | shared)
+    )
+    assert 0 < helped.count("dot_general") < alone.count("dot_general") / 2

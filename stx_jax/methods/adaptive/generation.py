@@ -98,6 +98,5 @@ class Generator:
         )
         limits = (tokens != PAD).sum(axis=-1) + room
         keys = jax.vmap(jax.random.key)(batch["seed"])
-        return search.decode(
-            self.config, step, [(empty, empty)] * network.layers, limits, length, keys
-        )
+        cache = [(empty.mT, empty)] * network.layers
+        return search.decode(self.config, step, cache, limits, length, keys)

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from stx_jax.contracts import PAD, Batch, Metrics, Params
+from stx_jax.contracts import PAD, Batch, Metrics, Params, SharingLoss
 from stx_jax.methods.adaptive.config import ModelConfig
 from stx_jax.methods.adaptive.fusion import moments
 from stx_jax.methods.adaptive.modules import Autoencoder, StyleModule
@@ -38,11 +38,12 @@ def style_embeddings(params: Params) -> Float[Array, "styles latent"]:
 class Objective:
     def __init__(self, autoencoder: Autoencoder, style: StyleModule, config: ModelConfig) -> None:
         self.autoencoder, self.style, self.config = autoencoder, style, config
+        self.reconstruction = SharingLoss(self._reconstruction)
 
-    def reconstruction(
+    def _reconstruction(
         self, params: Params, batch: Batch, key: PRNGKeyArray
-    ) -> tuple[Scalar, Metrics]:
-        z, styles, target = self._encode(params, batch, key)
+    ) -> tuple[Scalar, tuple[Metrics, Batch]]:
+        z, styles, target = encoded = self._encode(params, batch, key)
         embeddings = jax.lax.stop_gradient(style_embeddings(params))[styles]
         weight = jnp.full(len(z), float(self.config.style_in_training))
         model = self.autoencoder.bind(
@@ -50,16 +51,18 @@ class Objective:
         )
         memory = model.fuse(z, embeddings, weight, jnp.arange(target.shape[-1]), moments(z))
         smoothing, count = self.config.label_smoothing, self.config.sampled_tokens
-        if not 0 < count < self.autoencoder.vocab_size:
-            return reconstruction_loss(model.decode(target, memory), target, smoothing), {}
-        draw = jax.random.fold_in(key, 2)
-        likelihood = model.sampled_likelihood(target, memory, smoothing, count, draw)
-        return -token_mean(likelihood, target != PAD), {}
+        if 0 < count < self.autoencoder.vocab_size:
+            draw = jax.random.fold_in(key, 2)
+            likelihood = model.sampled_likelihood(target, memory, smoothing, count, draw)
+            loss = -token_mean(likelihood, target != PAD)
+        else:
+            loss = reconstruction_loss(model.decode(target, memory), target, smoothing)
+        return loss, ({}, {"encoded": encoded})
 
     def classification(
         self, params: Params, batch: Batch, key: PRNGKeyArray
     ) -> tuple[Scalar, Metrics]:
-        z, styles, _ = self._encode(params, batch, key)
+        z, styles, _ = batch.get("encoded") or self._encode(params, batch, key)
         logits: Any = self.style.apply(params["style"], jax.lax.stop_gradient(z))
         accuracy = jnp.mean(logits.argmax(axis=-1) == styles)
         return style_embedding_loss(logits, styles), {"style_accuracy": accuracy}

@@ -14,9 +14,11 @@ from stx_jax.nn.losses import sampled_log_likelihood
 from stx_jax.nn.masked import IMPOSSIBLE, after_start, sinusoids
 from stx_jax.nn.transformer import Block, Heads, attention
 
-# Heads come before positions, as attention reads them, or every step would transpose it all.
-Past = Float[Array, "rows beams heads length depth"]
-Cache = list[tuple[Past, Past]]  # each layer's keys and values
+# Keys and values lie as their matmuls read them, or every step would transpose them all.
+Past = tuple[
+    Float[Array, "rows beams heads depth length"], Float[Array, "rows beams heads length depth"]
+]
+Cache = list[Past]  # for each layer
 
 
 class Autoencoder(nn.Module):
@@ -99,16 +101,15 @@ class Autoencoder(nn.Module):
         memory: Float[Array, "rows 1 latent"],
         cache: Cache,
     ) -> tuple[Float[Array, "rows beams vocab"], Cache]:
-        seen = jnp.where(jnp.arange(cache[0][0].shape[3]) <= position, 0, IMPOSSIBLE)
+        seen = jnp.where(jnp.arange(cache[0][0].shape[4]) <= position, 0, IMPOSSIBLE)
         state, updated = self._embed(last[..., None], position), []
 
-        def attend(past: tuple[Past, Past], queries: Heads, *new: Heads) -> Heads:
-            keys, values = (
-                jax.lax.dynamic_update_index_in_dim(old, now[:, :, 0], position, 3)
-                for old, now in zip(past, new, strict=True)
-            )
+        def attend(past: Past, query: Heads, key: Heads, value: Heads) -> Heads:
+            keys = jax.lax.dynamic_update_index_in_dim(past[0], key[:, :, 0], position, 4)
+            values = jax.lax.dynamic_update_index_in_dim(past[1], value[:, :, 0], position, 3)
             updated.append((keys, values))
-            return attention(queries, keys.swapaxes(2, 3), values.swapaxes(2, 3), seen)
+            weights = nn.softmax((query.swapaxes(2, 3) @ keys).astype(jnp.float32) + seen)
+            return (weights.astype(values.dtype) @ values).swapaxes(2, 3)
 
         for block, past in zip(self.decoder, cache, strict=True):
             state, _ = block(state, functools.partial(attend, past), memory[:, None])

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from stx_jax.contracts import PAD, Batch, Metrics, Params
+from stx_jax.contracts import PAD, Batch, Metrics, Params, SharingLoss
 from stx_jax.methods.onetomany.modules import Sequences, StyleCode
 from stx_jax.methods.onetomany.network import Network, for_each_style, of_style
 from stx_jax.nn.adain import adain
@@ -61,8 +61,11 @@ class Streams(NamedTuple):
 class Objective:
     def __init__(self, network: Network) -> None:
         self.network, self.config = network, network.config
+        self.generator = SharingLoss(self._generator)
 
-    def generator(self, params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Scalar, Metrics]:
+    def _generator(
+        self, params: Params, batch: Batch, key: PRNGKeyArray
+    ) -> tuple[Scalar, tuple[Metrics, Batch]]:
         """Equation 7, for the encoders, the decoders, the bridges and the classifier."""
         network, config, own = self.network, self.config, params["generator"]
         streams = self._streams(own, batch, key)
@@ -84,12 +87,12 @@ class Objective:
         # A term of weight 0 is left out, so that the compiler drops its work.
         terms = {name: term for name, term in terms.items() if getattr(config, f"{name}_weight")}
         weighted = (getattr(config, f"{name}_weight") * term for name, term in terms.items())
-        return sum(weighted, jnp.zeros(())), terms
+        return sum(weighted, jnp.zeros(())), (terms, {"streams": streams})
 
     def discriminator(
         self, params: Params, batch: Batch, key: PRNGKeyArray
     ) -> tuple[Scalar, Metrics]:
-        streams = self._streams(params["generator"], batch, key)
+        streams = batch.get("streams") or self._streams(params["generator"], batch, key)
         own = self._discriminate(params, *self._transferred((streams.z, batch["source"])))
         transferred = self._discriminate(params, streams.transferred, streams.arrived)
         return discriminator_loss(own, transferred), {}
