@@ -2,6 +2,7 @@
 
 import functools
 import io
+import os
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,18 @@ import numpy as np
 
 ROOT = Path(__file__).parent.parent
 METHOD_NAMES = ("onetomany", "adaptive", "editor")
+
+
+def quick_jit(function, **options):
+    """For code that runs once or twice, where optimising it would take longer than running it."""
+    import jax
+
+    return jax.jit(function, compiler_options={"xla_backend_optimization_level": 0}, **options)
+
+
+def quick_environment():
+    """The same for a process that takes only a few steps."""
+    return os.environ | {"XLA_FLAGS": "--xla_backend_optimization_level=0"}
 
 
 def tiny_arguments(method, workdir, *more):

@@ -7,14 +7,14 @@ from stx_jax.contracts import PAD
 from stx_jax.data.toy import toy_corpus
 from stx_jax.methods.adaptive.losses import style_embeddings
 from stx_jax.nn.losses import token_log_likelihood
-from tests.support import untrained
+from tests.support import quick_jit, untrained
 
 
 @pytest.mark.parametrize("recipe", ["default", "paper"])
 def test_the_two_losses_keep_their_gradients_apart(recipe):
     method, params, batch = untrained("adaptive", recipe=recipe)
     for update in method.updates():
-        grads, _ = jax.jit(jax.grad(update.loss, has_aux=True))(params, batch, jax.random.key(0))
+        grads, _ = quick_jit(jax.grad(update.loss, has_aux=True))(params, batch, jax.random.key(0))
         reached = {group for group in grads if optax.tree.norm(grads[group]) > 0}
         assert reached == {update.group}
 
@@ -25,9 +25,9 @@ def test_cached_decoding_equals_uncached(fusion):
     source, weight = batch["source"][0], np.full(4, 2, np.float32)
     moments = np.ones((2, 96), np.float32)
     rows = {"tokens": source, "target": np.ones(4, int), "weight": weight, "seed": np.arange(4)}
-    found = jax.jit(method.generator.search_batch)(params, moments, rows)
+    found = quick_jit(method.generator.search_batch)(params, moments, rows)
 
-    @jax.jit
+    @quick_jit
     def uncached(tokens):
         model, styles = method.autoencoder.bind(params["autoencoder"]), style_embeddings(params)
         positions = np.arange(tokens.shape[1])

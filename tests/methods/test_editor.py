@@ -1,14 +1,13 @@
 import itertools
 import random
 
-import jax
 import numpy as np
 
 from stx_jax.contracts import END, PAD
 from stx_jax.methods.editor import kernels
 from stx_jax.methods.editor.phrases import learn_phrases
 from stx_jax.methods.editor.table import PhraseTable
-from tests.support import encoded, untrained
+from tests.support import encoded, quick_jit, untrained
 
 SENTENCE, STYLES = [300, 301, 302, 303, 304, END], np.array([[0, 1]])
 
@@ -20,7 +19,7 @@ def row(tokens, length=12):
 def test_a_window_on_the_shared_cache_equals_reading_the_whole_sentence():
     method, params, _ = untrained("editor", model__layers=2)
     window = [310, 311, 303, 304, END]
-    branched = jax.jit(kernels.read_windows, static_argnums=0)(
+    branched = quick_jit(kernels.read_windows, static_argnums=0)(
         method.network,
         params["editor"],
         {
@@ -31,13 +30,13 @@ def test_a_window_on_the_shared_cache_equals_reading_the_whole_sentence():
         },
     )
     batch = {"tokens": row([*SENTENCE[:2], *window], 20), "styles": STYLES}
-    whole = jax.jit(kernels.read, static_argnums=0)(method.network, params["editor"], batch)
+    whole = quick_jit(kernels.read, static_argnums=0)(method.network, params["editor"], batch)
     np.testing.assert_allclose(branched[0, :, 0, :5], whole[0, :, 2:7], atol=1e-4)
 
 
 def test_a_fill_found_with_the_cache_is_as_likely_as_when_it_stands_in_the_sentence():
     method, params, _ = untrained("editor", model__layers=2)
-    size, compiled = method.network.vocab_size, jax.jit(kernels.propose, static_argnums=(0, 1))
+    size, compiled = method.network.vocab_size, quick_jit(kernels.propose, static_argnums=(0, 1))
     appeal = np.random.default_rng(0).normal(size=(2, size))
     barred = np.where(np.arange(size) < 300, -1e9, 0)
 

@@ -21,6 +21,7 @@ from tests.support import (
     METHOD_NAMES,
     assert_same_weights,
     call,
+    quick_jit,
     tiny_arguments,
     tiny_settings,
     untrained,
@@ -72,7 +73,7 @@ def test_neighbours_and_order_change_no_output(model_of, method):
 def test_padding_changes_no_loss(method):
     instance, params, batch = untrained(method, train__precision="float32")
     padded = {name: np.pad(rows, [(0, 0), (0, 0), (0, 3)]) for name, rows in batch.items()}
-    loss = jax.jit(instance.updates()[0].loss)
+    loss = quick_jit(instance.updates()[0].loss)
     short, long = (loss(params, rows, jax.random.key(0))[0] for rows in (batch, padded))
     assert float(short) == pytest.approx(float(long), rel=1e-4)
 
@@ -110,7 +111,7 @@ def test_each_update_changes_only_its_own_parameters(method):
     assert sorted(update.group for update in updates) == sorted(params)
     for update in updates:
         live = initial_state(lambda _: params, [update], np.uint32(0)).live
-        after, _ = jax.jit(make_step([update], 1, 1))(live, batch)
+        after, _ = quick_jit(make_step([update], 1, 1))(live, batch)
         for group in params:
             same = jax.tree.all(jax.tree.map(np.array_equal, params[group], after.params[group]))
             assert same == (group != update.group)
@@ -121,7 +122,7 @@ def test_bfloat16_trains_and_transfers(trained, method):
         untrained(method, train__precision=name) for name in ("bfloat16", "float32")
     )
     losses = [
-        jax.jit(m.updates()[0].loss)(params, batch, jax.random.key(0))[0] for m in (half, full)
+        quick_jit(m.updates()[0].loss)(params, batch, jax.random.key(0))[0] for m in (half, full)
     ]
     assert losses[0] != losses[1] and float(losses[0]) == pytest.approx(float(losses[1]), rel=0.05)
 
@@ -135,7 +136,8 @@ def test_bfloat16_trains_and_transfers(trained, method):
 
 def test_stopped_and_resumed_equals_uninterrupted(trained, method, tmp_path, capsys):
     half = tiny_settings(method).train.steps // 2
-    first = call(train, tiny_arguments(method, tmp_path, f"--config.train.steps={half}"), capsys)
+    brief = f"--config.train.steps={half}", "--config.train.calibration_sentences=2"
+    first = call(train, tiny_arguments(method, tmp_path, *brief), capsys)
     second = call(train, tiny_arguments(method, tmp_path), capsys)
     assert (first.status, second.status) == (0, 0)
     assert f"Resuming from step {half}" in second.err

@@ -9,7 +9,7 @@ from stx_jax.contracts import END, PAD, Request
 from stx_jax.data.toy import toy_corpus
 from stx_jax.methods.onetomany.losses import Objective
 from stx_jax.methods.onetomany.network import of_style
-from tests.support import untrained
+from tests.support import quick_jit, untrained
 
 
 def test_back_translation_reaches_both_decoders_and_encoders_through_the_bridge():
@@ -17,7 +17,7 @@ def test_back_translation_reaches_both_decoders_and_encoders_through_the_bridge(
     # Only style 0 has anything to rebuild, so style 1's networks can be reached in just one way.
     batch["target"][1] = PAD
 
-    @jax.jit
+    @quick_jit
     @jax.grad
     def gradient(params):
         return Objective(method.network).generator(params, batch, jax.random.key(0))[1][
@@ -44,12 +44,14 @@ def test_cached_decoding_equals_uncached(recipe):
     method, params, batch = untrained("onetomany", recipe=recipe)
     params, source = of_style(params["generator"], 1), batch["source"][0]
     z = np.random.default_rng(0).normal(size=(*source.shape, 32)).astype(np.float32)
-    found = jax.jit(method.generator.decode)(
+    found = quick_jit(method.generator.decode)(
         params, z, source, np.full(4, 7), None, np.zeros((4, 1))
     )
     for beam in range(found.tokens.shape[1]):
         tokens = found.tokens[:, beam]
-        whole = jax.jit(method.network.log_likelihood)(params, z, source, tokens) * (tokens != PAD)
+        whole = quick_jit(method.network.log_likelihood)(params, z, source, tokens) * (
+            tokens != PAD
+        )
         assert (tokens == END).sum(axis=1).tolist() == [1] * 4
         np.testing.assert_allclose(found.scores[:, beam], whole.sum(axis=1), rtol=1e-3)
 

@@ -11,7 +11,7 @@ from stx_jax.data.batching import Sampler
 from stx_jax.methods import METHODS
 from stx_jax.run.checkpoints import Checkpoints
 from stx_jax.training.trainer import Trainer
-from tests.support import ROOT, encoded_toy, tiny_settings, untrained
+from tests.support import ROOT, encoded_toy, quick_environment, tiny_settings, untrained
 
 
 def few_steps(name, folder):
@@ -35,7 +35,7 @@ def few_steps(name, folder):
 
 def test_one_device_agrees_with_four_and_reads_their_checkpoint(method, tmp_path):
     command = [sys.executable, "-m", "tests.training.four_devices", method, tmp_path]
-    subprocess.run(command, cwd=ROOT, check=True)
+    subprocess.run(command, cwd=ROOT, env=quick_environment(), check=True)
     one, four = few_steps(method, tmp_path)  # step 3 is there already, so it is only read
     pairs = zip(
         *map(jax.tree.leaves, (one.live.params, four.live.params, one.best.params)), strict=True

@@ -11,7 +11,14 @@ import pytest
 from stx_jax.cli.main import train
 from stx_jax.cluster import connection
 from stx_jax.run.records import read_records
-from tests.support import ROOT, assert_refused, assert_same_weights, call, tiny_arguments
+from tests.support import (
+    ROOT,
+    assert_refused,
+    assert_same_weights,
+    call,
+    quick_environment,
+    tiny_arguments,
+)
 
 # SGD, since Adam would magnify rounding in gradients that are nearly zero.
 BRIEF = [
@@ -39,6 +46,7 @@ def start_two(workdir, *second_only):
         subprocess.Popen(
             [*command, f"--process-id={index}", *more],
             cwd=ROOT,
+            env=quick_environment(),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
