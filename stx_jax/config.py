@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 from stx_jax.errors import UsageError, unknown
 
+BUCKET_SAVING = 1.5  # tokens of padding that make a further bucket worth its compilation
+
 Section = TypeVar("Section")
 
 
@@ -60,7 +62,7 @@ class OptimizerSpec:
 class TrainConfig:
     steps: int = within(6000, 1)
     batch_size: int = within(512, 1)
-    buckets: int = within(3, 1, 3)
+    buckets: int = within(3, 1, 6)
     accumulate: int = within(1, 1)
     steps_per_dispatch: int = within(10, 1, 1000)
     precision: str = one_of("auto", "float32", "bfloat16")
@@ -70,6 +72,7 @@ class TrainConfig:
     validate_every: int = within(1000, 1)
     validation_sentences: int = within(400, 1)
     calibration_sentences: int = within(400, 1)
+    bucket_saving: float = within(BUCKET_SAVING, 0)
 
 
 @dataclasses.dataclass(frozen=True)

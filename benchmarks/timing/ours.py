@@ -43,7 +43,9 @@ class Training:
     ) -> None:
         method, config = Adaptive(settings, vocabulary), settings.train
         rows, self._group = config.batch_size // vocabulary.style_count, config.steps_per_dispatch
-        sampler = Sampler(text, vocabulary, rows, 0, self._group, config.buckets)
+        sampler = Sampler(
+            text, vocabulary, rows, 0, self._group, config.buckets, config.bucket_saving
+        )
         self._make_batch = functools.partial(method.make_batch, tables={})
         self._trainer = Trainer(settings, method.init, method.updates(), self._make_batch, sampler)
         self._live = self._trainer.initial_state().live

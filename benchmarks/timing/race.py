@@ -39,7 +39,7 @@ class Sizes:
     beam: tuple[int, int]
 
 
-_CPU = Sizes(BATCH, 1024, 1, (256, 4096), (32, 256))
+_CPU = Sizes(BATCH, 1024, 1, (512, 8192), (32, 768))
 _ACCELERATOR = Sizes(4096, 0, 10, (4096, 32768), (1024, 8192))
 
 
@@ -102,9 +102,11 @@ class Race:
             fields = {
                 "train.batch_size": batch,
                 "train.steps_per_dispatch": sizes.steps_per_dispatch,
+                "train.buckets": 6,
+                "train.bucket_saving": 0.1,
                 "model.sampled_tokens": sampled_tokens,
             }
-            return ours.Training(paper_settings(fields), self.vocabulary, self.text, dispatches=10)
+            return ours.Training(paper_settings(fields), self.vocabulary, self.text, dispatches=20)
 
         def twin_lap(twin: Plain | Tuned, batches: list[Any]) -> float:
             losses = [twin.train(*batch) for batch in batches]

@@ -73,7 +73,8 @@ class Experiment:
         self.method = method = METHODS[settings.method](settings, vocabulary)
         rows = rows_per_style(settings, vocabulary.style_count)
         group = settings.train.steps_per_dispatch
-        sampler = Sampler(self.text, vocabulary, rows, settings.seed, group, settings.train.buckets)
+        buckets = settings.train.buckets, settings.train.bucket_saving
+        sampler = Sampler(self.text, vocabulary, rows, settings.seed, group, *buckets)
         make_batch = functools.partial(method.make_batch, tables=self.prepared.tables)
         self.trainer = Trainer(settings, method.init, method.updates(), make_batch, sampler)
         self._validated = self._kept = Trained(0, {}, {})

@@ -7,6 +7,7 @@ import itertools
 import numpy as np
 from jaxtyping import Float, Int
 
+from stx_jax.config import BUCKET_SAVING
 from stx_jax.contracts import PAD
 from stx_jax.data.encoded import EncodedText
 from stx_jax.data.vocabulary import Vocabulary
@@ -43,12 +44,13 @@ class Sampler:
         seed: int,
         steps_per_dispatch: int = 1,
         buckets: int = 3,
+        bucket_saving: float = BUCKET_SAVING,
     ) -> None:
         self._text, self._token_counts = text, vocabulary.token_counts
         self.rows_per_style, self._seed, self._group = rows_per_style, seed, steps_per_dispatch
         lengths = np.add.reduceat(self._token_counts[text.words], text.offsets[:-1])
         by_style = [text.sentences_of(style) for style in range(vocabulary.style_count)]
-        self.lengths = choose_buckets([lengths[sentences] for sentences in by_style], buckets)
+        self.lengths = choose_buckets([lengths[rows] for rows in by_style], buckets, bucket_saving)
         bucket_of = np.searchsorted(self.lengths[:-1], lengths)
         self._members = [
             [sentences[bucket_of[sentences] == bucket] for sentences in by_style]
@@ -93,7 +95,9 @@ class Sampler:
         return generator.permutation(self._members[bucket][style])
 
 
-def choose_buckets(lengths_by_style: list[Int[np.ndarray, " _"]], most: int) -> tuple[int, ...]:
+def choose_buckets(
+    lengths_by_style: list[Int[np.ndarray, " _"]], most: int, saving: float = BUCKET_SAVING
+) -> tuple[int, ...]:
     """Up to `most` lengths, among the corpus's quantiles, that waste the least on padding."""
     longest = max(int(np.ceil(np.quantile(lengths, _UNCROPPED))) for lengths in lengths_by_style)
     share_within = np.stack(
@@ -108,8 +112,7 @@ def choose_buckets(lengths_by_style: list[Int[np.ndarray, " _"]], most: int) -> 
         shares = np.diff(share_within[:, [0, *limits]], axis=1)
         if shares.min() < _SMALLEST_SHARE:
             return np.inf
-        # Each further bucket is one more compilation, so it must save a token and a half.
-        return float(shares.mean(axis=0) @ limits) + 1.5 * len(limits)
+        return float(shares.mean(axis=0) @ limits) + saving * len(limits)
 
     cuts = sorted(set(np.searchsorted(share_within.mean(axis=0), np.arange(1, 20) / 20).tolist()))
     options = [

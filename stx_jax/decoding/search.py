@@ -43,29 +43,37 @@ def decode(
     limits: Int[Array, " rows"],
     length: int,
     keys: PRNGKeyArray,
+    narrow_start: bool = False,
 ) -> Hypotheses:
     if config.search == "sample":
         return sample(step, cache, limits, length, config.beams, keys, config.temperature)
-    return beam_search(
-        step, cache, limits, length, 1 if config.search == "greedy" else config.beams
-    )
+    beams = 1 if config.search == "greedy" else config.beams
+    return beam_search(step, cache, limits, length, beams, narrow_start)
 
 
 def beam_search(
-    step: Step, cache: Cache, limits: Int[Array, " rows"], length: int, beams: int
+    step: Step,
+    cache: Cache,
+    limits: Int[Array, " rows"],
+    length: int,
+    beams: int,
+    narrow_start: bool = False,
 ) -> Hypotheses:
     """The likeliest sentences, best first, of at most `limits` tokens with their END.
 
-    One beam is greedy decoding. `cache` has no beam axis yet.
+    One beam is greedy decoding. `cache` has no beam axis yet. `narrow_start` takes the first step
+    with one beam, which saves nearly a step, and compiles `step` twice.
     """
 
     def choose(totals: Array, _: Array) -> tuple[Array, Array, Array | None]:
-        scores, best = top_k(totals.reshape(len(totals), -1), beams)
-        parents, tokens = jnp.divmod(best, totals.shape[-1])
+        flat = totals.reshape(len(totals), -1)
+        filler = ((0, 0), (0, max(0, beams - flat.shape[1])))
+        scores, best = top_k(jnp.pad(flat, filler, constant_values=_IMPOSSIBLE), beams)
+        parents, tokens = jnp.divmod(best % flat.shape[1], totals.shape[-1])
         return scores, tokens, parents if beams > 1 else None
 
-    only_first = jnp.where(jnp.arange(beams) == 0, 0.0, _IMPOSSIBLE)
-    return _extend(step, cache, limits, length, only_first, choose)
+    only_first = jnp.where(jnp.arange(1 if narrow_start else beams) == 0, 0.0, _IMPOSSIBLE)
+    return _extend(step, cache, limits, length, only_first, choose, narrow_start and beams > 1)
 
 
 def sample(
@@ -94,7 +102,9 @@ def _extend(
     length: int,
     first_scores: Float[Array, " beams"],
     choose: Callable[[Array, Array], tuple[Array, Array, Array | None]],
+    first_step_widens: bool = False,
 ) -> Hypotheses:
+    """Carries the cache with rows and beams on one axis, so that XLA can update it in place."""
     rows, beams = len(limits), len(first_scores)
     limits = jnp.minimum(limits, length)
 
@@ -103,6 +113,7 @@ def _extend(
 
     def advance(state: tuple[Any, ...]) -> tuple[Any, ...]:
         position, last, tokens, scores, cache = state
+        cache = jax.tree.map(lambda leaf: leaf.reshape(*last.shape, *leaf.shape[1:]), cache)
         log_p, cache = step(cache, last, position)
         vocab = jnp.arange(log_p.shape[-1])
         has_room = (position + 1 < limits)[:, None, None]
@@ -114,6 +125,7 @@ def _extend(
             tokens, cache = jax.tree.map(
                 lambda leaf: leaf[jnp.arange(rows)[:, None], parents], (tokens, cache)
             )
+        cache = jax.tree.map(lambda leaf: jax.lax.collapse(leaf, 0, 2), cache)
         last = last.astype(jnp.int32)
         return position + 1, last, tokens.at[:, :, position].set(last), scores, cache
 
@@ -122,8 +134,10 @@ def _extend(
         jnp.full((rows, beams), START, jnp.int32),
         jnp.full((rows, beams, length), PAD, jnp.int32),
         jnp.broadcast_to(first_scores.astype(jnp.float32), (rows, beams)),
-        jax.tree.map(lambda leaf: jnp.repeat(leaf[:, None], beams, axis=1), cache),
+        jax.tree.map(lambda leaf: jnp.repeat(leaf, beams, axis=0), cache),
     )
+    if first_step_widens:
+        state = advance(state)
     state = jax.lax.while_loop(
         lambda state: (state[0] < length) & ~finished(state[1]).all(), advance, state
     )

@@ -46,6 +46,9 @@ def test_a_small_style_is_repeated_and_a_large_one_is_seen_whole():
 def test_buckets_fit_the_lengths_and_leave_no_style_out():
     lengths = np.repeat([5, 20, 60], 100)
     assert choose_buckets([lengths, lengths], 3) == (5, 20, 60)
+    near = np.repeat([8, 9, 10, 11], 25)
+    assert choose_buckets([near, near], 6) == (11,)
+    assert choose_buckets([near, near], 6, saving=0.1) == (8, 9, 10, 11)
     assert choose_buckets([lengths, np.full(100, 60)], 3) == (60,)
 
 

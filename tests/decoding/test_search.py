@@ -27,9 +27,10 @@ def stepper(table):
     return lambda before, last, _: (table[before, last], last)
 
 
-@functools.partial(jax.jit, static_argnums=2)
-def beam(table, limits, beams):
-    return search.beam_search(stepper(table), jnp.zeros(len(limits), int), limits, LENGTH, beams)
+@functools.partial(jax.jit, static_argnums=(2, 3))
+def beam(table, limits, beams, narrow_start=False):
+    cache = jnp.zeros(len(limits), int)
+    return search.beam_search(stepper(table), cache, limits, LENGTH, beams, narrow_start)
 
 
 def score(table, words):
@@ -44,12 +45,12 @@ def sentences(found, row=0):
 
 
 @settings(max_examples=25)
-@given(st.integers(0, 10**6), st.integers(1, LENGTH))
-def test_a_wide_beam_finds_every_sentence_best_first(seed, limit):
+@given(st.integers(0, 10**6), st.integers(1, LENGTH), st.booleans())
+def test_a_wide_beam_finds_every_sentence_best_first(seed, limit, narrow_start):
     table = trigram(seed)
     every = [words for n in range(limit) for words in itertools.product(WORDS, repeat=n)]
     every.sort(key=lambda words: -score(table, words))
-    found = beam(table, np.array([limit]), 40)
+    found = beam(table, np.array([limit]), 40, narrow_start)
     assert sentences(found)[: len(every)] == every
     assert search.is_real(found.scores).sum() == len(every)
     np.testing.assert_allclose(

@@ -99,4 +99,4 @@ class Generator:
         limits = (tokens != PAD).sum(axis=-1) + room
         keys = jax.vmap(jax.random.key)(batch["seed"])
         cache = [(empty.mT, empty)] * network.layers
-        return search.decode(self.config, step, cache, limits, length, keys)
+        return search.decode(self.config, step, cache, limits, length, keys, narrow_start=True)

@@ -105,11 +105,15 @@ class Autoencoder(nn.Module):
         state, updated = self._embed(last[..., None], position), []
 
         def attend(past: Past, query: Heads, key: Heads, value: Heads) -> Heads:
-            keys = jax.lax.dynamic_update_index_in_dim(past[0], key[:, :, 0], position, 4)
-            values = jax.lax.dynamic_update_index_in_dim(past[1], value[:, :, 0], position, 3)
-            updated.append((keys, values))
-            weights = nn.softmax((query.swapaxes(2, 3) @ keys).astype(jnp.float32) + seen)
-            return (weights.astype(values.dtype) @ values).swapaxes(2, 3)
+            # On one axis of rows and beams, as the search carries the cache.
+            keys, values, asked, key, value = (
+                jax.lax.collapse(part, 0, 2) for part in (*past, query, key, value)
+            )
+            keys = jax.lax.dynamic_update_index_in_dim(keys, key[:, 0], position, 3)
+            values = jax.lax.dynamic_update_index_in_dim(values, value[:, 0], position, 2)
+            updated.append((keys.reshape(past[0].shape), values.reshape(past[1].shape)))
+            weights = nn.softmax((asked.swapaxes(1, 2) @ keys).astype(jnp.float32) + seen)
+            return (weights.astype(values.dtype) @ values).reshape(query.shape)
 
         for block, past in zip(self.decoder, cache, strict=True):
             state, _ = block(state, functools.partial(attend, past), memory[:, None])
