@@ -10,18 +10,19 @@ from typing import Any
 import jax
 
 import stx_jax
+from stx_jax.api.configs import read_config
 from stx_jax.api.experiment import Experiment
 from stx_jax.api.preparation import prepared_run
 from stx_jax.cli.console import keep_freed_memory
 from stx_jax.data.corpus import Corpus
 from stx_jax.data.layouts import read_folder
-from stx_jax.methods.settings import defaults, resolve
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.model import load_model
 
 from timing.clock import matmul_flops, rate
 from timing.ours import representative_steps
 
+_CONFIGS = Path(__file__).parents[2] / "configs"
 _DISPATCHES = 10
 _BRIEF_STEPS = 200  # for a model to rewrite with, when no run is given
 _REWRITTEN = 100  # dev sentences in each of two directions
@@ -31,7 +32,8 @@ def measure(method: str, data: str, run: str | None) -> dict[str, Any]:
     keep_freed_memory()
     corpus, preset = read_folder(data), "small" if jax.default_backend() == "cpu" else "full"
     brief = {"steps": _BRIEF_STEPS, "validation_sentences": 2, "calibration_sentences": 2}
-    settings = resolve(defaults(method, preset), {f"train.{k}": v for k, v in brief.items()})
+    fields = {f"train.{name}": value for name, value in brief.items()}
+    _, settings = read_config(f"{_CONFIGS}/yelp_{method}.py:{preset}", fields)
     with (
         tempfile.TemporaryDirectory() as folder,
         prepared_run(settings, corpus, directory := RunDirectory(folder)),
