@@ -87,7 +87,16 @@ def table(scores: dict[str, Any]) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
+def chosen_rows(parts: list[str]) -> list[Row]:
+    for part in parts:
+        if not any(part in row.key for row in ROWS):
+            names = "".join(f"\n  {row.key}" for row in ROWS)
+            raise UsageError(f"--only {part!r} is part of no row's name. The rows are:{names}")
+    return [row for row in ROWS if any(part in row.key for part in parts)]
+
+
 def run(args: argparse.Namespace) -> None:
+    rows = chosen_rows(args.only)
     corpus = trained_on = read_folder(args.data)
     if args.reduced:
         train = {s: x[:: -(-len(x) // REDUCED_SENTENCES)] for s, x in corpus.train.items()}
@@ -99,8 +108,8 @@ def run(args: argparse.Namespace) -> None:
     held = storage.read_json(saved) if saved.exists() else {**asked, "rows": {}}
     if any(held[name] != value for name, value in asked.items()):
         raise UsageError(f"{args.workdir} holds other ablations. Choose another --workdir.")
-    for row in ROWS:
-        if row.key in held["rows"] or not any(part in row.key for part in args.only):
+    for row in rows:
+        if row.key in held["rows"]:
             continue
         print(row.key, flush=True)
         folder = args.workdir / row.run_name
@@ -119,13 +128,12 @@ def run(args: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", required=True, metavar="DIR", help="a corpus's folder")
-    parser.add_argument("--workdir", type=Path, default=Path("runs/ablations"))
-    parser.add_argument("--reduced", action="store_true", help="a small, equal budget for a CPU")
-    parser.add_argument("--lines", type=at_least(1), default=100, help="dev lines of each style")
-    parser.add_argument(
-        "--only", nargs="+", default=[""], help="rows whose name holds one of these"
-    )
+    add = parser.add_argument
+    add("--data", required=True, metavar="DIR", help="a corpus's folder")
+    add("--workdir", type=Path, default="runs/ablations", help="for runs (default: %(default)s)")
+    add("--reduced", action="store_true", help="a small, equal budget for a CPU")
+    add("--lines", type=at_least(1), default=100, help="dev lines of each style (default: 100)")
+    add("--only", nargs="+", default=[""], metavar="NAME", help="rows whose name holds one")
     with command():
         keep_freed_memory()
         keep_compiled_code()

@@ -96,6 +96,12 @@ def to_host(tree: Any) -> Any:
     return jax.tree.map(np.array, tree)
 
 
+def describe() -> str:
+    devices, hosts = jax.device_count(), jax.process_count()
+    shared = f" in {hosts} processes" if hosts > 1 else ""
+    return f"{devices} {jax.default_backend().upper()} device{'s' * (devices > 1)}{shared}"
+
+
 def compute_dtype(precision: str) -> Any:
     if precision == "auto":
         precision = "float32" if jax.default_backend() == "cpu" else "bfloat16"

@@ -95,7 +95,8 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
         _log.info("Turning the dial")
         few = Scorer(corpus, asked.split, limit=min(asked.sample, asked.limit or asked.sample))
         strengths = curves.strength_curve(rewriter, few, directions)
-        table["strengths"] = [vars(point) for point in strengths]
+        count = sum(len(few.sources[source]) for source, _ in directions)
+        table["strengths"] = [vars(point) | {"lines": count} for point in strengths]
         latents = curves.latents(rewriter, few, directions)
         contents = dataclasses.replace(contents, strengths=strengths, latents=latents)
         if isinstance(rewriter.method, HasDraws):

@@ -86,6 +86,8 @@ class Experiment:
             state = checkpoints.restore(self.trainer.shapes) or self.trainer.initial_state()
             if step := int(state.live.step):
                 _log.info("Resuming from step %d", step)
+            if step < config.steps:
+                _log.info("Compiling and training on %s", mesh.describe())
             with Progress(self.directory.logs, step, config) as progress:
                 loop = Loop(self.trainer, checkpoints, progress, self._validate, self._keep)
                 state = loop.run(state, config.steps)

@@ -55,5 +55,5 @@ def run(args: argparse.Namespace) -> None:
         print(f"Diversity-4 / 3 / 2 between unranked draws, on {draws['lines']} lines: {scores}")
     if points := table.get("strengths"):
         dial = ", ".join(f"{point['accuracy']:.1f} at {point['strength']:g}" for point in points)
-        print(f"Accuracy by strength: {dial}")
+        print(f"Accuracy by strength, on {points[0]['lines']} lines: {dial}")
     print(f"Wrote metrics.json, report.html and the outputs to {folder}", file=sys.stderr)

@@ -147,6 +147,7 @@ def test_evaluate_writes_scores_outputs_and_the_report(trained, method, tmp_path
     ours, copy = metrics["systems"][method], metrics["systems"]["copy"]
     assert copy["accuracy"] < 10 < 80 < ours["accuracy"]
     assert 30 < ours["self_bleu"] < 100 and ours["diversity_4"] > 10 and ours["bleu"] > 30
+    assert "Accuracy by strength, on 8 lines" in ran.out
     assert ("unranked_draws" in metrics) == (method == "onetomany")
     assert (run / "eval" / "pca.png").exists() == (method == "adaptive")
     outputs = (run / "eval" / "outputs.negative.txt").read_text().splitlines()

@@ -76,6 +76,7 @@ def test_two_processes_stop_together_resume_and_agree_with_one(tmp_path, capsys)
     lead, other = ends_of(start_two(two))
     assert (lead[2], other[2]) == (0, 0), lead[1] + other[1]
     assert "Resuming" in lead[1] and "Calibrating" in lead[1] and "Calibrating" not in other[1]
+    assert "on 2 CPU devices in 2 processes" in lead[1]
 
     assert call(train, tiny_arguments("adaptive", tmp_path / "one", *BRIEF), capsys).status == 0
     assert_same_weights(tmp_path / "one", two, tolerance=1e-4)
