@@ -31,3 +31,16 @@ def test_the_twins_write_what_we_write(beams, monkeypatch):
     assert Tuned(network, half=False).search(*asked, beams, 4) == expected
     assert Plain(network).beam(*asked, beams) == expected
     assert beams > 1 or Plain(network).greedy(*asked) == expected
+
+
+@pytest.mark.parametrize(("old", "new"), [(4, 6), (6, 4)])
+def test_the_tuned_linear_layer_has_pytorchs_gradients(old, new):
+    from twins import onednn
+
+    torch.manual_seed(0)
+    inputs = [torch.randn(shape, requires_grad=True) for shape in ((2, 3, old), (new, old), (new,))]
+    found, expected = (
+        torch.autograd.grad(linear(*inputs).square().sum(), inputs)
+        for linear in (onednn.linear, torch.nn.functional.linear)
+    )
+    torch.testing.assert_close(found, expected)

@@ -16,6 +16,7 @@ from stx_jax.nn.masked import IMPOSSIBLE, sinusoids
 
 Heads = Float[Tensor, "rows heads tokens depth"]
 Attend = Callable[[Heads, Heads, Heads], Heads]  # queries, keys, values
+Linear = Callable[..., Tensor]  # as torch.nn.functional.linear
 
 
 def _parameter(values: Any) -> nn.Parameter:
@@ -28,23 +29,25 @@ class Block(nn.Module):
         self.heads, self.dropout = config.heads, nn.Dropout(config.dropout)
         self.scales = nn.ParameterList(_parameter(weights[f"RMSNorm_{i}"]["scale"]) for i in (0, 1))
         self.kernels = nn.ParameterDict(
-            {name: _parameter(w["kernel"]) for name, w in weights.items() if "kernel" in w}
+            {name: _parameter(w["kernel"].T) for name, w in weights.items() if "kernel" in w}
         )
 
     def forward(
         self,
         state: Float[Tensor, "rows tokens width"],
+        linear: Linear,
         attend: Attend,
         recalled: Float[Tensor, "rows 1 width"] | None = None,
     ) -> Float[Tensor, "rows tokens width"]:
         kernels = self.kernels
-        projected = norm(state, self.scales[0]) @ kernels["attention_in"]
+        projected = linear(norm(state, self.scales[0]), kernels["attention_in"])
         attended = attend(*projected.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4))
-        state = state + self.dropout(attended.transpose(1, 2).flatten(2) @ kernels["attention_out"])
+        attended = attended.transpose(1, 2).flatten(2)
+        state = state + self.dropout(linear(attended, kernels["attention_out"]))
         if recalled is not None:
             state = state + self.dropout(recalled)
-        hidden = torch.relu(norm(state, self.scales[1]) @ kernels["hidden_in"])
-        return state + self.dropout(hidden @ kernels["hidden_out"])
+        hidden = torch.relu(linear(norm(state, self.scales[1]), kernels["hidden_in"]))
+        return state + self.dropout(linear(hidden, kernels["hidden_out"]))
 
 
 def norm(state: Tensor, scale: Tensor) -> Tensor:
@@ -75,30 +78,32 @@ class Network(nn.Module):
         places = sinusoids(np.arange(LENGTHS[-1]), config.width)  # type: ignore[arg-type]
         self.places = nn.Buffer(torch.tensor(np.array(places)))
         self.attention: Callable[[Heads, Heads, Heads, Tensor], Heads] = attention
+        self.linear: Linear = functional.linear
 
     def embed(self, tokens: Int[Tensor, "rows tokens"], places: Tensor) -> Tensor:
         return functional.embedding(tokens, self.embedding) * self.config.width**0.5 + places
 
     def encode(self, tokens: Int[Tensor, "rows length"]) -> Float[Tensor, "rows width"]:
         real, state = tokens != PAD, self.embed(tokens, self.places[: tokens.shape[1]])
+        visible = real[:, None, None]
         for block in self.encoder:
-            state = block(state, lambda q, k, v: self.attention(q, k, v, real[:, None, None]))
+            state = block(state, self.linear, lambda q, k, v: self.attention(q, k, v, visible))
         return (torch.sigmoid(norm(state, self.encoder_scale)) * real[..., None]).sum(dim=1)
 
     def recall(self, memory: Float[Tensor, "rows width"]) -> list[Tensor]:
         """What each decoder layer takes from the latent vector."""
-        return [memory[:, None] @ block.kernels["memory"] for block in self.decoder]  # type: ignore[index]
+        return [self.linear(memory[:, None], block.kernels["memory"]) for block in self.decoder]  # type: ignore[index]
 
     def states(self, fed: Int[Tensor, "rows length"], memory: Tensor) -> Tensor:
         length = fed.shape[1]
         causal = torch.ones(length, length, dtype=torch.bool, device=fed.device).tril()
         state = self.embed(fed, self.places[:length])
         for block, recalled in zip(self.decoder, self.recall(memory), strict=True):
-            state = block(state, lambda q, k, v: self.attention(q, k, v, causal), recalled)
+            state = block(state, self.linear, lambda *qkv: self.attention(*qkv, causal), recalled)
         return norm(state, self.decoder_scale)
 
     def logits(self, state: Float[Tensor, "*rows width"]) -> Float[Tensor, "*rows vocab"]:
-        return functional.linear(state, self.embedding, self.output_bias)
+        return self.linear(state, self.embedding, self.output_bias)
 
     def reconstruct(self, tokens: Int[Tensor, "rows length"], styles: Tensor) -> tuple[Tensor, ...]:
         """The decoder's states, and the style classifier's loss."""

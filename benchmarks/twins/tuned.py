@@ -11,6 +11,7 @@ from torch.nn import functional
 from stx_jax.contracts import END, PAD, SPECIAL_COUNT, START
 from stx_jax.nn.masked import IMPOSSIBLE
 
+from twins import onednn
 from twins.network import Heads, Network, norm
 from twins.plain import Sentences, padded
 
@@ -26,6 +27,8 @@ class Tuned:
         self.network, self.device = network, network.embedding.device
         if self.device.type != "cpu":  # on a CPU, the compiled matmuls are faster at these lengths
             network.attention = _fused_attention
+        elif torch.backends.mkldnn.is_available():
+            network.linear = onednn.linear
         self.precision = functools.partial(
             torch.autocast, self.device.type, torch.bfloat16, enabled=half
         )
@@ -44,7 +47,7 @@ class Tuned:
         drawn = (present + torch.rand_like(bias) / 2).topk(count).indices
         own = present[drawn]
         weight = (1 - own) * torch.log((len(bias) - own.sum()) / (count - own.sum()).clamp(min=1))
-        total = functional.linear(state, embedding[drawn], bias[drawn] + weight).logsumexp(dim=-1)
+        total = network.linear(state, embedding[drawn], bias[drawn] + weight).logsumexp(dim=-1)
         chosen = (state * functional.embedding(tokens, embedding)).sum(dim=-1) + bias[tokens]
         mean = (state * embedding.mean(dim=0)).sum(dim=-1) + bias.mean()
         losses, real = total - torch.lerp(chosen, mean, config.label_smoothing), tokens != PAD
@@ -78,7 +81,8 @@ class Tuned:
             return ((weights[:-1] * past[1]).sum(dim=0) + weights[-1] * value)[:, :, None]
 
         for layer, block in enumerate(network.decoder):
-            state = block(state, functools.partial(attend, cache[layer]), recalled[layer])
+            cached = functools.partial(attend, cache[layer])
+            state = block(state, network.linear, cached, recalled[layer])
         logits = network.logits(norm(state[:, 0], network.decoder_scale)).float()
         return logits, logits.logsumexp(dim=-1, keepdim=True), torch.stack(added)
 
