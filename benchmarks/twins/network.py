@@ -1,5 +1,6 @@
 """The `paper` recipe's network, built from our weights. Both twins share it."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -77,7 +78,7 @@ class Network(nn.Module):
         self.style_bias = _parameter(style["Dense_0"]["bias"])
         places = sinusoids(np.arange(LENGTHS[-1]), config.width)  # type: ignore[arg-type]
         self.places = nn.Buffer(torch.tensor(np.array(places)))
-        self.attention: Callable[[Heads, Heads, Heads, Tensor], Heads] = attention
+        self.attention: Callable[..., Heads] = attention
         self.linear: Linear = functional.linear
 
     def embed(self, tokens: Int[Tensor, "rows tokens"], places: Tensor) -> Tensor:
@@ -85,9 +86,9 @@ class Network(nn.Module):
 
     def encode(self, tokens: Int[Tensor, "rows length"]) -> Float[Tensor, "rows width"]:
         real, state = tokens != PAD, self.embed(tokens, self.places[: tokens.shape[1]])
-        visible = real[:, None, None]
+        attend = functools.partial(self.attention, visible=real[:, None, None])
         for block in self.encoder:
-            state = block(state, self.linear, lambda q, k, v: self.attention(q, k, v, visible))
+            state = block(state, self.linear, attend)
         return (torch.sigmoid(norm(state, self.encoder_scale)) * real[..., None]).sum(dim=1)
 
     def recall(self, memory: Float[Tensor, "rows width"]) -> list[Tensor]:
@@ -97,9 +98,10 @@ class Network(nn.Module):
     def states(self, fed: Int[Tensor, "rows length"], memory: Tensor) -> Tensor:
         length = fed.shape[1]
         causal = torch.ones(length, length, dtype=torch.bool, device=fed.device).tril()
+        attend = functools.partial(self.attention, visible=causal)
         state = self.embed(fed, self.places[:length])
         for block, recalled in zip(self.decoder, self.recall(memory), strict=True):
-            state = block(state, self.linear, lambda *qkv: self.attention(*qkv, causal), recalled)
+            state = block(state, self.linear, attend, recalled)
         return norm(state, self.decoder_scale)
 
     def logits(self, state: Float[Tensor, "*rows width"]) -> Float[Tensor, "*rows vocab"]:
