@@ -55,6 +55,15 @@ def _off(method: str, **fields: Any) -> Row:
     return Row(method, title, {f"model.{name}": value for name, value in fields.items()})
 
 
+def _seeds(row: Row) -> list[Row]:
+    """The row and two more seeds of it, to show how much of a difference is chance."""
+    others = [
+        Row(row.method, f"{row.title}, seed {seed}", row.training | {"seed": seed})
+        for seed in (1, 2)
+    ]
+    return [row, *others]
+
+
 def _losses() -> list[Row]:
     """Table 8. The seventh combination, all three, is the default."""
     weights = {
@@ -75,7 +84,7 @@ def _losses() -> list[Row]:
 
 _FIXED_CODE = {"decode.codes": "mean"}
 ROWS = [
-    Row("onetomany", "default", draws=({},)),
+    *_seeds(Row("onetomany", "default", draws=({},))),
     Row("onetomany", "`paper` recipe", {"recipe": "paper"}, draws=({},)),
     Row("onetomany", "Table 5: shared encoders", {"model.share_encoders": True}),
     Row("onetomany", "Table 5: shared decoder", {"model.share_decoder": True}),
@@ -112,13 +121,11 @@ ROWS = [
         {"optimizer.name": "sgd", "optimizer.learning_rate": 0.1},
     ),
     Row("onetomany", "`rank=False`", {}, {"rewrite.rank": False}),
-    Row("adaptive", "default"),
-    Row("adaptive", "default, seed 1", {"seed": 1}),
-    Row("adaptive", "default, seed 2", {"seed": 2}),
+    *_seeds(Row("adaptive", "default")),
     Row("adaptive", "`paper` recipe", {"recipe": "paper"}),
     Row("adaptive", "Table 4: reconstruction without style", {"model.style_in_training": False}),
-    _off("adaptive", fusion="add"),
-    _off("adaptive", fusion="batch_instance"),
+    *_seeds(_off("adaptive", fusion="add")),
+    *_seeds(_off("adaptive", fusion="batch_instance")),
     _off("adaptive", classifier="sigmoid"),
     _off("adaptive", latent_width=0),
     _off("adaptive", centre=False),
