@@ -7,6 +7,7 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
+from stx_jax.nn.dense import Dense
 from stx_jax.nn.masked import IMPOSSIBLE, neighbours
 
 KERNEL = 3
@@ -19,7 +20,7 @@ class GatedConv(nn.Module):
     @nn.compact
     def __call__(self, window: list[Float[Array, "*rows width"]]) -> Float[Array, "*rows width"]:
         width = window[0].shape[-1]
-        return nn.glu(nn.Dense(2 * width, dtype=self.dtype)(jnp.concatenate(window, axis=-1)))
+        return nn.glu(Dense(2 * width, dtype=self.dtype)(jnp.concatenate(window, axis=-1)))
 
 
 class EncoderBlock(nn.Module):

@@ -4,6 +4,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from stx_jax.nn.dense import project
+
 
 def token_log_likelihood(
     logits: Float[Array, "*rows vocab"], targets: Int[Array, "*rows"], smoothing: float = 0.0
@@ -33,7 +35,7 @@ def sampled_log_likelihood(
     _, tokens = jax.lax.top_k(present + jax.random.uniform(key, bias.shape) / 2, count)
     own = present[tokens]
     stands_for = (len(bias) - own.sum()) / jnp.maximum(count - own.sum(), 1)
-    logits = (state @ embeddings[tokens].astype(state.dtype).T).astype(jnp.float32)
+    logits = project(state, embeddings[tokens].T).astype(jnp.float32)
     total = jax.nn.logsumexp(logits + bias[tokens] + jnp.log(stands_for) * ~own, axis=-1)
     chosen = jnp.sum(state * embeddings[targets], axis=-1) + bias[targets]
     # A batch may hold more than `count` distinct tokens.

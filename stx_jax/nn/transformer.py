@@ -7,6 +7,8 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from stx_jax.nn.dense import Dense
+
 Heads = Float[Array, "*rows tokens heads depth"]
 Attend = Callable[[Heads, Heads, Heads], Heads]  # queries, keys, values
 
@@ -36,7 +38,7 @@ class Block(nn.Module):
         drop = nn.Dropout(self.dropout, deterministic=not self.has_rng("dropout"))
 
         def dense(size: int, inputs: Array, name: str) -> Array:
-            return nn.Dense(size, use_bias=False, dtype=self.dtype, name=name)(inputs)
+            return Dense(size, use_bias=False, dtype=self.dtype, name=name)(inputs)
 
         projected = dense(3 * width, nn.RMSNorm(dtype=self.dtype)(state), "attention_in")
         queries, keys, values = jnp.unstack(

@@ -10,6 +10,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stx_jax.contracts import PAD
 from stx_jax.methods.adaptive.fusion import Fusion
+from stx_jax.nn.dense import Dense, project
 from stx_jax.nn.losses import sampled_log_likelihood
 from stx_jax.nn.masked import IMPOSSIBLE, after_start, sinusoids
 from stx_jax.nn.transformer import Block, Heads, attention
@@ -40,7 +41,7 @@ class Autoencoder(nn.Module):
         self.decoder = [block() for _ in range(self.layers)]
         self.encoder_norm = nn.RMSNorm(dtype=self.dtype)
         self.decoder_norm = nn.RMSNorm(dtype=self.dtype)
-        self.to_latent = nn.Dense(self.latent_width, dtype=self.dtype)
+        self.to_latent = Dense(self.latent_width, dtype=self.dtype)
         self.fusion = Fusion(self.fusion_kind, self.dtype)
         self.output_bias = self.param("output_bias", nn.initializers.zeros, self.vocab_size)
 
@@ -49,9 +50,8 @@ class Autoencoder(nn.Module):
         return self.embedding(tokens) * self.width**0.5 + place
 
     def _logits(self, state: Array) -> Array:
-        return (
-            self.embedding.attend(self.decoder_norm(state)).astype(jnp.float32) + self.output_bias
-        )
+        logits = project(self.decoder_norm(state), self.embedding.embedding.T)
+        return logits.astype(jnp.float32) + self.output_bias
 
     def encode(self, tokens: Int[Array, "rows length"]) -> Float[Array, "rows latent"]:
         """The sum, over real tokens, of the sigmoid of the encoder's output."""

@@ -13,6 +13,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from stx_jax.contracts import PAD
+from stx_jax.nn.dense import Dense, project
 from stx_jax.nn.masked import IMPOSSIBLE
 from stx_jax.nn.transformer import Block, Heads, attention
 
@@ -56,7 +57,7 @@ class HoleModel(nn.Module):
 
     def setup(self) -> None:
         block = functools.partial(Block, self.heads, self.hidden_width, self.dropout, self.dtype)
-        dense = functools.partial(nn.Dense, dtype=self.dtype)
+        dense = functools.partial(Dense, dtype=self.dtype)
         self.embedding = nn.Embed(self.vocab_size, self.width, dtype=self.dtype)
         self.style_embedding = nn.Embed(self.styles, self.width, dtype=self.dtype)
         self.forward_blocks = [block() for _ in range(self.layers)]
@@ -150,7 +151,7 @@ class HoleModel(nn.Module):
         return Fill(state, self.closes(state)[..., 0].astype(jnp.float32))
 
     def logits(self, state: States) -> Float[Array, "*rows vocab"]:
-        return self.embedding.attend(state).astype(jnp.float32) + self.output_bias
+        return project(state, self.embedding.embedding.T).astype(jnp.float32) + self.output_bias
 
     def __call__(self, tokens: Int[Array, "rows length"], styles: Int[Array, " rows"]) -> Array:
         """Touches every parameter, for `init`."""

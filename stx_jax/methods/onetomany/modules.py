@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from stx_jax.nn.conv import HALF, KERNEL, EncoderBlock, GatedConv
+from stx_jax.nn.dense import Dense
 from stx_jax.nn.masked import IMPOSSIBLE, neighbours, sentence_mean
 
 Sequences = Float[Array, "*rows length width"]
@@ -52,8 +53,8 @@ class Perceptron(nn.Module):
 
     @nn.compact
     def __call__(self, values: Float[Array, "*rows width"]) -> Float[Array, "*rows outputs"]:
-        hidden = nn.relu(nn.Dense(values.shape[-1], dtype=self.dtype)(values))
-        return nn.Dense(self.outputs, dtype=self.dtype)(hidden)
+        hidden = nn.relu(Dense(values.shape[-1], dtype=self.dtype)(values))
+        return Dense(self.outputs, dtype=self.dtype)(hidden)
 
 
 class StyleEncoder(nn.Module):
@@ -116,7 +117,7 @@ class Decoder(nn.Module):
             return nn.RMSNorm(dtype=self.dtype)(values) if self.normalise else values
 
         def attention_logits(state: Array, name: str) -> Float[Array, "rows queries length"]:
-            query = nn.Dense(width, dtype=self.dtype)(state)
+            query = Dense(width, dtype=self.dtype)(state)
             logits = jnp.einsum("rqw,rlw->rql", query, z).astype(jnp.float32) * width**-0.5
             if self.relative_positions:
                 bias = self.param(name, lambda _: -0.5 * jnp.abs(jnp.arange(-_REACH, _REACH + 1.0)))
@@ -134,7 +135,7 @@ class Decoder(nn.Module):
             gated = GatedConv(self.dtype)(window)
             weights = nn.softmax(attention_logits((gated + embedded) * HALF, f"offsets_{layer}"))
             attended = jnp.einsum("rql,rlw->rqw", weights.astype(self.dtype), z)
-            values = (values + (gated + nn.Dense(width, dtype=self.dtype)(attended)) * HALF) * HALF
+            values = (values + (gated + Dense(width, dtype=self.dtype)(attended)) * HALF) * HALF
             outputs.append(values)
         hidden = normalised(values)
         pointer = attention_logits(hidden, "offsets_copy") if self.copies else None

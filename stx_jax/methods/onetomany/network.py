@@ -12,6 +12,7 @@ from stx_jax.contracts import MASK, PAD, Params
 from stx_jax.methods.onetomany import modules
 from stx_jax.methods.onetomany.config import ModelConfig
 from stx_jax.methods.onetomany.modules import Decoded, Sequences, StyleCode
+from stx_jax.nn.dense import project
 from stx_jax.nn.losses import token_log_likelihood
 from stx_jax.nn.masked import IMPOSSIBLE, after_start, sinusoids
 
@@ -123,7 +124,7 @@ class Network:
 
     def _logits(self, params: Params, decoded: Decoded) -> Float[Array, "rows queries vocab"]:
         table = self._table(params, "output").astype(self.dtype)
-        return (decoded.hidden @ table.T).astype(jnp.float32) + params["output_bias"]
+        return project(decoded.hidden, table.T).astype(jnp.float32) + params["output_bias"]
 
     def log_likelihood(
         self, params: Params, z: Sequences, source: Tokens, target: Int[Array, "rows queries"]
