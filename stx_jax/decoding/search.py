@@ -8,15 +8,14 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stx_jax.config import SearchConfig
-from stx_jax.contracts import END, PAD, SPECIAL_COUNT, START, Candidate
-from stx_jax.decoding.best import top_k
+from stx_jax.contracts import END, PAD, START, Candidate
+from stx_jax.decoding.continuations import IMPOSSIBLE, Beams, best_continuations
 
-_IMPOSSIBLE = -1e9
-Cache = Any  # arrays whose first two axes are (rows, beams)
+Cache = Any  # arrays whose first two axes are (rows, beams), and any `Shared` parts
 Step = Callable[
     [Cache, Int[Array, "rows beams"], Int[Array, ""]],
     tuple[Float[Array, "rows beams vocab"], Cache],
-]  # (cache, last tokens, position) to (log-probabilities, cache)
+]  # (cache, last tokens, position) to (log-probabilities, cache); with `normalise`, logits will do
 
 
 class Hypotheses(NamedTuple):
@@ -24,9 +23,22 @@ class Hypotheses(NamedTuple):
     scores: Float[Array, "rows beams"]  # summed log-probabilities; see `is_real`
 
 
+class Shared(NamedTuple):
+    """A part of a cache that belongs to no one beam, and that the search leaves as it is."""
+
+    value: Any
+
+
+def _map_beams(function: Callable[[Array], Array], cache: Cache) -> Cache:
+    def is_shared(part: Any) -> bool:
+        return isinstance(part, Shared)
+
+    return jax.tree.map(lambda p: p if is_shared(p) else function(p), cache, is_leaf=is_shared)
+
+
 def is_real(scores: Any) -> Any:
     """False for the filler of a beam that is wider than the number of possible sentences."""
-    return scores > _IMPOSSIBLE / 2
+    return scores > IMPOSSIBLE / 2
 
 
 def candidates(found: Hypotheses, spell: Callable[[list[int]], tuple[str, ...]]) -> list[Candidate]:
@@ -34,6 +46,11 @@ def candidates(found: Hypotheses, spell: Callable[[list[int]], tuple[str, ...]])
     pairs = zip(found.tokens.tolist(), found.scores.tolist(), strict=True)
     real = [Candidate(spell(tokens), score) for tokens, score in pairs if is_real(score)]
     return sorted(real, key=lambda candidate: -candidate.score)
+
+
+def width(config: SearchConfig) -> int:
+    """The hypotheses that each row has."""
+    return 1 if config.search == "greedy" else config.beams
 
 
 def decode(
@@ -44,11 +61,12 @@ def decode(
     length: int,
     keys: PRNGKeyArray,
     narrow_start: bool = False,
+    normalise: bool = False,
 ) -> Hypotheses:
+    beams = width(config)
     if config.search == "sample":
-        return sample(step, cache, limits, length, config.beams, keys, config.temperature)
-    beams = 1 if config.search == "greedy" else config.beams
-    return beam_search(step, cache, limits, length, beams, narrow_start)
+        return sample(step, cache, limits, length, beams, keys, config.temperature, normalise)
+    return beam_search(step, cache, limits, length, beams, narrow_start, normalise)
 
 
 def beam_search(
@@ -58,6 +76,7 @@ def beam_search(
     length: int,
     beams: int,
     narrow_start: bool = False,
+    normalise: bool = False,
 ) -> Hypotheses:
     """The likeliest sentences, best first, of at most `limits` tokens with their END.
 
@@ -65,14 +84,11 @@ def beam_search(
     with one beam, which saves nearly a step, and compiles `step` twice.
     """
 
-    def choose(totals: Array, _: Array) -> tuple[Array, Array, Array | None]:
-        flat = totals.reshape(len(totals), -1)
-        filler = ((0, 0), (0, max(0, beams - flat.shape[1])))
-        scores, best = top_k(jnp.pad(flat, filler, constant_values=_IMPOSSIBLE), beams)
-        parents, tokens = jnp.divmod(best % flat.shape[1], totals.shape[-1])
+    def choose(live: Beams, logits: Array, _: Array) -> tuple[Array, Array, Array | None]:
+        scores, tokens, parents = best_continuations(live, logits, beams, normalise)
         return scores, tokens, parents if beams > 1 else None
 
-    only_first = jnp.where(jnp.arange(1 if narrow_start else beams) == 0, 0.0, _IMPOSSIBLE)
+    only_first = jnp.where(jnp.arange(1 if narrow_start else beams) == 0, 0.0, IMPOSSIBLE)
     return _extend(step, cache, limits, length, only_first, choose, narrow_start and beams > 1)
 
 
@@ -84,10 +100,13 @@ def sample(
     draws: int,
     keys: PRNGKeyArray,
     temperature: float = 1.0,
+    normalise: bool = False,
 ) -> Hypotheses:
     """Independent draws for each row, from that row's own key."""
 
-    def choose(totals: Array, position: Array) -> tuple[Array, Array, Array | None]:
+    def choose(live: Beams, logits: Array, position: Array) -> tuple[Array, Array, Array | None]:
+        log_p = jax.nn.log_softmax(logits) if normalise else logits
+        totals = live.totals(log_p, jnp.arange(log_p.shape[-1]))
         step_keys = jax.vmap(jax.random.fold_in, (0, None))(keys, position)
         tokens = jax.vmap(jax.random.categorical)(step_keys, totals / temperature)
         return jnp.take_along_axis(totals, tokens[..., None], axis=-1)[..., 0], tokens, None
@@ -101,7 +120,7 @@ def _extend(
     limits: Int[Array, " rows"],
     length: int,
     first_scores: Float[Array, " beams"],
-    choose: Callable[[Array, Array], tuple[Array, Array, Array | None]],
+    choose: Callable[[Beams, Array, Array], tuple[Array, Array, Array | None]],
     first_step_widens: bool = False,
 ) -> Hypotheses:
     """Carries the cache with rows and beams on one axis, so that XLA can update it in place."""
@@ -113,19 +132,15 @@ def _extend(
 
     def advance(state: tuple[Any, ...]) -> tuple[Any, ...]:
         position, last, tokens, scores, cache = state
-        cache = jax.tree.map(lambda leaf: leaf.reshape(*last.shape, *leaf.shape[1:]), cache)
-        log_p, cache = step(cache, last, position)
-        vocab = jnp.arange(log_p.shape[-1])
-        has_room = (position + 1 < limits)[:, None, None]
-        allowed = (vocab == END) | ((vocab >= SPECIAL_COUNT) & has_room)
-        log_p = jnp.where(allowed, log_p, _IMPOSSIBLE)
-        log_p = jnp.where(finished(last)[..., None], (vocab != PAD) * _IMPOSSIBLE, log_p)
-        scores, last, parents = choose(scores[..., None] + log_p, position)
+        cache = _map_beams(lambda leaf: leaf.reshape(*last.shape, *leaf.shape[1:]), cache)
+        logits, cache = step(cache, last, position)
+        has_room = jnp.broadcast_to((position + 1 < limits)[:, None], last.shape)
+        scores, last, parents = choose(Beams(scores, finished(last), has_room), logits, position)
         if parents is not None:
-            tokens, cache = jax.tree.map(
+            tokens, cache = _map_beams(
                 lambda leaf: leaf[jnp.arange(rows)[:, None], parents], (tokens, cache)
             )
-        cache = jax.tree.map(lambda leaf: jax.lax.collapse(leaf, 0, 2), cache)
+        cache = _map_beams(lambda leaf: jax.lax.collapse(leaf, 0, 2), cache)
         last = last.astype(jnp.int32)
         return position + 1, last, tokens.at[:, :, position].set(last), scores, cache
 
@@ -134,7 +149,7 @@ def _extend(
         jnp.full((rows, beams), START, jnp.int32),
         jnp.full((rows, beams, length), PAD, jnp.int32),
         jnp.broadcast_to(first_scores.astype(jnp.float32), (rows, beams)),
-        jax.tree.map(lambda leaf: jnp.repeat(leaf, beams, axis=0), cache),
+        _map_beams(lambda leaf: jnp.repeat(leaf, beams, axis=0), cache),
     )
     if first_step_widens:
         state = advance(state)

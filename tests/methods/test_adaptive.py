@@ -19,9 +19,19 @@ def test_the_two_losses_keep_their_gradients_apart(recipe):
         assert reached == {update.group}
 
 
-@pytest.mark.parametrize("fusion", ["add", "batch_instance", "spatial"])
-def test_cached_decoding_equals_uncached(fusion):
-    method, params, batch = untrained("adaptive", model__fusion=fusion, model__layers=2)
+@pytest.mark.parametrize(
+    ("fusion", "search", "pooled"),
+    [
+        ("add", "greedy", True),
+        ("batch_instance", "sample", True),
+        ("spatial", "beam", True),
+        ("spatial", "beam", False),
+    ],
+)
+def test_cached_decoding_equals_uncached(fusion, search, pooled):
+    fields = {"model__fusion": fusion, "model__layers": 2, "decode__search": search}
+    method, params, batch = untrained("adaptive", **fields)
+    method.generator.pooled = pooled
     source, weight = batch["source"][0], np.full(4, 2, np.float32)
     moments = np.ones((2, 96), np.float32)
     rows = {"tokens": source, "target": np.ones(4, int), "weight": weight, "seed": np.arange(4)}

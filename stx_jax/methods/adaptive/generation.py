@@ -16,6 +16,7 @@ from stx_jax.decoding import search
 from stx_jax.decoding.fixed_shapes import FINE_LENGTHS, LENGTHS, map_rows
 from stx_jax.methods.adaptive.losses import style_embeddings
 from stx_jax.methods.adaptive.modules import Autoencoder, Cache
+from stx_jax.nn.pooled import claim_slots
 
 _ROOM = 5  # tokens by which a rewrite may outgrow its source
 _SEARCH_LENGTHS = (16, *LENGTHS)
@@ -33,6 +34,8 @@ class Generator:
     def __init__(self, autoencoder: Autoencoder, settings: Settings, tokenizer: Tokenizer) -> None:
         self.autoencoder, self.tokenizer, self.config = autoencoder, tokenizer, settings.decode
         self._batch_size = settings.rewrite.batch_size
+        # A pool is not split by rows, so several devices would have to exchange it.
+        self.pooled = jax.default_backend() == "cpu" and jax.local_device_count() == 1
         self._search = jax.jit(self.search_batch)
         self._encode = jax.jit(
             lambda params, batch: autoencoder.apply(params, batch["tokens"], method="encode")
@@ -88,15 +91,31 @@ class Generator:
         z = batch["z"] if "z" in batch else call("encode", tokens)
         embeddings = style_embeddings(params)[batch["target"]]
 
-        def step(cache: Cache, last: Array, position: Array) -> tuple[Array, Cache]:
+        def step(cache: search.Cache, last: Array, position: Array) -> tuple[Array, search.Cache]:
             memory = call("fuse", z, embeddings, batch["weight"], position[None], moments)
-            logits, cache = call("decode_step", last, position, memory, cache)
-            return jax.nn.log_softmax(logits), cache
+            if self.pooled:
+                slots, (pools,) = cache
+                slots = claim_slots(slots, position, pools[0])
+                logits, pools = call("decode_step_pooled", last, position, memory, slots, pools)
+                return logits, (slots, search.Shared(pools))
+            return call("decode_step", last, position, memory, cache)
 
-        empty = jnp.zeros(
-            (rows, network.heads, length, network.width // network.heads), network.dtype
-        )
         limits = (tokens != PAD).sum(axis=-1) + room
         keys = jax.vmap(jax.random.key)(batch["seed"])
-        cache = [(empty.mT, empty)] * network.layers
-        return search.decode(self.config, step, cache, limits, length, keys, narrow_start=True)
+        cache = self._empty_pools(rows, length) if self.pooled else self._empty_cache(rows, length)
+        return search.decode(
+            self.config, step, cache, limits, length, keys, narrow_start=True, normalise=True
+        )
+
+    def _empty_cache(self, rows: int, length: int) -> Cache:
+        network = self.autoencoder
+        shape = (rows, network.heads, length, network.width // network.heads)
+        empty = jnp.zeros(shape, network.dtype)
+        return [(empty.mT, empty)] * network.layers
+
+    def _empty_pools(self, rows: int, length: int) -> search.Cache:
+        network = self.autoencoder
+        hypotheses = rows * search.width(self.config)
+        shape = (length * hypotheses, network.heads, network.width // network.heads)
+        pools = [(jnp.zeros(shape, network.dtype),) * 2] * network.layers
+        return jnp.zeros((rows, length), jnp.int32), search.Shared(pools)

@@ -13,6 +13,7 @@ from stx_jax.methods.adaptive.fusion import Fusion
 from stx_jax.nn.dense import Dense, project
 from stx_jax.nn.losses import sampled_log_likelihood
 from stx_jax.nn.masked import IMPOSSIBLE, after_start, sinusoids
+from stx_jax.nn.pooled import Pool, attend_in_pool
 from stx_jax.nn.transformer import Block, Heads, attention
 
 # Keys and values lie as their matmuls read them, or every step would transpose them all.
@@ -118,6 +119,31 @@ class Autoencoder(nn.Module):
         for block, past in zip(self.decoder, cache, strict=True):
             state, _ = block(state, functools.partial(attend, past), memory[:, None])
         return self._logits(state[:, :, 0]), updated
+
+    def decode_step_pooled(
+        self,
+        last: Int[Array, "rows beams"],
+        position: Int[Array, ""],
+        memory: Float[Array, "rows 1 latent"],
+        slots: Int[Array, "rows beams length"],
+        pools: list[Pool],
+    ) -> tuple[Float[Array, "rows beams vocab"], list[Pool]]:
+        """The logits of `decode_step`, from a pool for each layer."""
+        state, updated = self._embed(last[..., None], position), []
+
+        def attend(pool: Pool, *token: Heads) -> Heads:
+            flat = (jax.lax.collapse(part, 0, 3) for part in token)
+            attended, pool = attend_in_pool(pool, jax.lax.collapse(slots, 0, 2), position, *flat)
+            updated.append(pool)
+            return attended.reshape(token[0].shape)
+
+        for block, pool in zip(self.decoder, pools, strict=True):
+            state, _ = block(state, functools.partial(attend, pool), memory[:, None])
+        # With the bias as one more feature, adding it costs no pass over the logits.
+        output = jnp.column_stack([self.embedding.embedding, self.output_bias])
+        state = self.decoder_norm(state[:, :, 0]).astype(jnp.float32)
+        state = jnp.pad(state, ((0, 0), (0, 0), (0, 1)), constant_values=1)
+        return project(state, output.T), updated
 
     def __call__(self, tokens: Int[Array, "rows length"]) -> Array:
         """Touches every parameter, for `init`."""
