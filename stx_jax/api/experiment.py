@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 from stx_jax import mesh
-from stx_jax.api.preparation import prepared_run, refuse_other_than_lead
+from stx_jax.api.preparation import prepared_run, refuse_other_than_lead, store_settings
 from stx_jax.config import Settings
 from stx_jax.contracts import Params, Validation
 from stx_jax.data.batching import Sampler
@@ -49,7 +49,10 @@ def run_experiment(
                 if not mesh.is_lead_host():
                     refuse_other_than_lead(settings, directory)
                 experiment = Experiment(settings, corpus, directory)
-            experiment.train(plan(experiment) if plan else settings)
+            if plan:
+                settings = plan(experiment)
+                store_settings(settings, directory)
+            experiment.train(settings)
         except (jax.errors.JaxRuntimeError, MemoryError) as error:
             raise out_of_memory(error, settings) or _lost_host(error) or error from None
 

@@ -61,18 +61,27 @@ def refuse_other_than_lead(settings: Settings, directory: RunDirectory) -> None:
             )
 
 
+def store_settings(settings: Settings, directory: RunDirectory) -> None:
+    """In a prepared model, whose calibration goes if other settings made it."""
+
+    def calibrated_by(settings: Settings) -> tuple[Any, ...]:
+        return settings.decode, settings.rewrite, settings.train.calibration_sentences
+
+    prepared = model_files.load_prepared(directory.model)
+    old = freeze(prepared.config)
+    has_weights = (directory.model / model_files.WEIGHTS).exists()
+    if has_weights and calibrated_by(old) != calibrated_by(settings):
+        trained = model_files.load_trained(directory.model)
+        uncalibrated = Trained(trained.step, trained.params, trained.tables)
+        model_files.save_trained(directory.model, uncalibrated)
+    if old != settings:
+        changed = dataclasses.replace(prepared, config=settings.to_dict())
+        model_files.save_prepared(directory.model, changed)
+
+
 def _prepare(settings: Settings, corpus: Corpus, directory: RunDirectory) -> None:
     if directory.has_text() and (directory.model / model_files.DESCRIPTION).exists():
-        prepared = model_files.load_prepared(directory.model)
-        old = freeze(prepared.config)
-        has_weights = (directory.model / model_files.WEIGHTS).exists()
-        if has_weights and (old.decode, old.rewrite) != (settings.decode, settings.rewrite):
-            trained = model_files.load_trained(directory.model)
-            uncalibrated = Trained(trained.step, trained.params, trained.tables)
-            model_files.save_trained(directory.model, uncalibrated)
-        if old != settings:
-            changed = dataclasses.replace(prepared, config=settings.to_dict())
-            model_files.save_prepared(directory.model, changed)
+        store_settings(settings, directory)
         return
     sizes = ", ".join(f"{len(corpus.train[style]):,} {style}" for style in corpus.styles)
     _log.info("Preparing %s sentences", sizes)

@@ -63,7 +63,8 @@ def test_a_lopsided_table_trains_resumes_and_evaluates(tmp_path, capsys):
     train = ["train", *table, "--workdir", tmp_path / "run", "--minutes", "0.01", *TINY_FLAGS]
     first = call(main, train, capsys)
     assert "Skipped 1: blank" in first.err and "too little time" in first.err
-    assert "Resuming from step 100" in call(main, train, capsys).err
+    second = call(main, train, capsys)
+    assert "Resuming from step 100" in second.err and "Calibrating" not in second.err
     assert_refused(call(main, [*train, "--method", "adaptive"], capsys), "method is editor")
 
     (tmp_path / "a.csv").unlink()

@@ -64,6 +64,19 @@ def test_a_newer_format_is_refused(run, capsys):
         stx_jax.load(run)
 
 
+@pytest.mark.parametrize(
+    ("change", "again"),
+    [
+        ("train.calibration_sentences=2", True),
+        ("rewrite.rank=False", True),
+        ("train.log_every=20", False),
+    ],
+)
+def test_a_finished_run_is_calibrated_again_only_for_new_settings(run, capsys, change, again):
+    ran = call(train, tiny_arguments("editor", run, f"--config.{change}"), capsys)
+    assert (ran.status, "Calibrating" in ran.err) == (0, again)
+
+
 def test_a_damaged_model_says_how_to_rebuild_it_and_that_works(trained, run, capsys):
     (run / "model" / "weights.npz").write_bytes(b"PK\x03\x04 cut short")
     with pytest.raises(stx_jax.UsageError, match="delete that folder"):
