@@ -24,6 +24,8 @@ def test_the_two_losses_keep_their_gradients_apart(recipe):
     [
         ("add", "greedy", True),
         ("batch_instance", "sample", True),
+        ("add", "beam", True),
+        ("batch_instance", "beam", True),
         ("spatial", "beam", True),
         ("spatial", "beam", False),
     ],
