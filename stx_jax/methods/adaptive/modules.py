@@ -1,6 +1,7 @@
 """The Transformer autoencoder through one vector, and the style module."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import flax.linen as nn
@@ -95,6 +96,20 @@ class Autoencoder(nn.Module):
             state, _ = block(state, functools.partial(attention, bias=causal), memory)
         return state
 
+    def _step_states(
+        self,
+        last: Array,
+        position: Array,
+        memory: Array,
+        attend: Callable[..., Heads],
+        caches: list[Any],
+    ) -> Float[Array, "rows beams width"]:
+        """`attend` gets each layer's cache before the token's query, key and value."""
+        state = self._embed(last[..., None], position)
+        for block, cache in zip(self.decoder, caches, strict=True):
+            state, _ = block(state, functools.partial(attend, cache), memory[:, None])
+        return state[:, :, 0]
+
     def decode_step(
         self,
         last: Int[Array, "rows beams"],
@@ -103,7 +118,7 @@ class Autoencoder(nn.Module):
         cache: Cache,
     ) -> tuple[Float[Array, "rows beams vocab"], Cache]:
         seen = jnp.where(jnp.arange(cache[0][0].shape[4]) <= position, 0, IMPOSSIBLE)
-        state, updated = self._embed(last[..., None], position), []
+        updated = []
 
         def attend(past: Past, query: Heads, key: Heads, value: Heads) -> Heads:
             # On one axis of rows and beams, as the search carries the cache.
@@ -116,9 +131,7 @@ class Autoencoder(nn.Module):
             weights = nn.softmax((asked.swapaxes(1, 2) @ keys).astype(jnp.float32) + seen)
             return (weights.astype(values.dtype) @ values).reshape(query.shape)
 
-        for block, past in zip(self.decoder, cache, strict=True):
-            state, _ = block(state, functools.partial(attend, past), memory[:, None])
-        return self._logits(state[:, :, 0]), updated
+        return self._logits(self._step_states(last, position, memory, attend, cache)), updated
 
     def decode_step_pooled(
         self,
@@ -129,7 +142,7 @@ class Autoencoder(nn.Module):
         pools: list[Pool],
     ) -> tuple[Float[Array, "rows beams vocab"], list[Pool]]:
         """The logits of `decode_step`, from a pool for each layer."""
-        state, updated = self._embed(last[..., None], position), []
+        updated = []
 
         def attend(pool: Pool, *token: Heads) -> Heads:
             flat = (jax.lax.collapse(part, 0, 3) for part in token)
@@ -137,11 +150,10 @@ class Autoencoder(nn.Module):
             updated.append(pool)
             return attended.reshape(token[0].shape)
 
-        for block, pool in zip(self.decoder, pools, strict=True):
-            state, _ = block(state, functools.partial(attend, pool), memory[:, None])
+        state = self._step_states(last, position, memory, attend, pools)
         # With the bias as one more feature, adding it costs no pass over the logits.
         output = jnp.column_stack([self.embedding.embedding, self.output_bias])
-        state = self.decoder_norm(state[:, :, 0]).astype(jnp.float32)
+        state = self.decoder_norm(state).astype(jnp.float32)
         state = jnp.pad(state, ((0, 0), (0, 0), (0, 1)), constant_values=1)
         return project(state, output.T), updated
 
