@@ -11,6 +11,7 @@ from stx_jax.config import OptimizerSpec
 
 PAD, UNKNOWN, START, END, MASK, SEPARATOR, FILL = range(7)
 SPECIAL_COUNT = 7  # ids below this mean the same as tokens and as words
+IMPOSSIBLE = -1e9  # a log-probability; finite, so that sums and gradients stay numbers
 
 Params = dict[str, Any]  # a tree of arrays for each parameter group
 Batch = dict[str, Any]  # arrays whose first two axes are (style, row)

@@ -6,10 +6,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-from stx_jax.contracts import END, PAD, SPECIAL_COUNT
+from stx_jax.contracts import END, IMPOSSIBLE, PAD, SPECIAL_COUNT
 from stx_jax.decoding.best import in_blocks
-
-IMPOSSIBLE = -1e9
 
 
 class Beams(NamedTuple):

@@ -8,8 +8,8 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stx_jax.config import SearchConfig
-from stx_jax.contracts import END, PAD, START, Candidate
-from stx_jax.decoding.continuations import IMPOSSIBLE, Beams, best_continuations
+from stx_jax.contracts import END, IMPOSSIBLE, PAD, START, Candidate
+from stx_jax.decoding.continuations import Beams, best_continuations
 
 Cache = Any  # arrays whose first two axes are (rows, beams), and any `Shared` parts
 Step = Callable[

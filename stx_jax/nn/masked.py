@@ -3,9 +3,8 @@
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from stx_jax.contracts import IMPOSSIBLE as IMPOSSIBLE
 from stx_jax.contracts import START
-
-IMPOSSIBLE = -1e9  # a log-probability; finite, so that sums and gradients stay numbers
 
 
 def sentence_mean(
