@@ -13,8 +13,8 @@ from stx_jax.api.experiment import run_experiment
 from stx_jax.api.model import load_rewriter
 from stx_jax.cli.console import at_least, command, keep_compiled_code, keep_freed_memory
 from stx_jax.config import Settings
-from stx_jax.data.corpus import Corpus
-from stx_jax.data.layouts import read_folder
+from stx_jax.corpora.corpus import Corpus
+from stx_jax.corpora.layouts import read_folder
 from stx_jax.errors import TrainingError, UsageError
 from stx_jax.evaluation.scoring import Scorer, diversity
 from stx_jax.methods.onetomany.config import ONE_DRAW

@@ -7,15 +7,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from stx_jax import storage
-from stx_jax.data.corpus import Corpus
-from stx_jax.data.layouts import read_folder
-from stx_jax.data.readers import read_lines
+from stx_jax.corpora.corpus import Corpus
+from stx_jax.corpora.layouts import read_folder
 from stx_jax.errors import UsageError, unknown
 from stx_jax.evaluation import ratings, systems, tables
 from stx_jax.evaluation.outside import OutsideJudges
 from stx_jax.evaluation.scoring import Outputs, Scorer, Table
 from stx_jax.evaluation.tables.cells import TITLES
 from stx_jax.evaluation.tables.files import markdown_grid
+from stx_jax.formats.readers import read_lines
 
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 FOLDERS = {"yelp": "yelp", "amazon": "li2018/amazon", "captions": "li2018/imagecaption"}

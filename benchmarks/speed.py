@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 from stx_jax.cli.console import Parser, at_least, command, keep_freed_memory
-from stx_jax.data.layouts import read_folder
+from stx_jax.corpora.layouts import read_folder
 from stx_jax.errors import UsageError, unknown
 
 _log = logging.getLogger("stx_jax.speed")

@@ -39,16 +39,16 @@ def tiny_settings(method, **overrides):
 
 @functools.cache
 def encoded_toy(styles=("negative", "positive")):
-    from stx_jax.data.encoded import encode_corpus
-    from stx_jax.data.toy import toy_corpus
+    from stx_jax.corpora.toy import toy_corpus
+    from stx_jax.style.encoded import encode_corpus
 
     return encode_corpus(toy_corpus(400, styles=styles), 600)[:2]
 
 
 def encoded(**lines):
     """The vocabulary and text of a few lines for each style."""
-    from stx_jax.data.corpus import Corpus
-    from stx_jax.data.encoded import encode_corpus
+    from stx_jax.corpora.corpus import Corpus
+    from stx_jax.style.encoded import encode_corpus
 
     return encode_corpus(Corpus(tuple(lines), lines, lines, lines), 600)[:2]
 
@@ -57,7 +57,7 @@ def untrained(name, styles=("negative", "positive"), **overrides):
     """A method, random parameters of its shapes, and a batch."""
     import jax
 
-    from stx_jax.data.batching import Sampler
+    from stx_jax.batches.batching import Sampler
     from stx_jax.methods import METHODS
 
     vocabulary, text = encoded_toy(styles)

@@ -14,8 +14,8 @@ from stx_jax.api.configs import read_config
 from stx_jax.api.experiment import Experiment
 from stx_jax.api.preparation import prepared_run
 from stx_jax.cli.console import keep_freed_memory
-from stx_jax.data.corpus import Corpus
-from stx_jax.data.layouts import read_folder
+from stx_jax.corpora.corpus import Corpus
+from stx_jax.corpora.layouts import read_folder
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.model import load_model
 

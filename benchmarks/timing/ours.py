@@ -9,15 +9,15 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from stx_jax import mesh
+from stx_jax.batches.batching import Sampler
 from stx_jax.config import Settings
 from stx_jax.contracts import END, Params, Request
-from stx_jax.data.batching import Sampler
-from stx_jax.data.encoded import EncodedText
-from stx_jax.data.vocabulary import Vocabulary
 from stx_jax.methods.adaptive.losses import style_embeddings
 from stx_jax.methods.adaptive.method import Adaptive
 from stx_jax.methods.settings import defaults, resolve
 from stx_jax.nn.rows import merge_styles
+from stx_jax.style.encoded import EncodedText
+from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.training.trainer import Trainer
 
 TARGET, WEIGHT = 1, 2.0

@@ -11,11 +11,11 @@ import numpy as np
 import torch
 
 from stx_jax.contracts import END, PAD
-from stx_jax.data.corpus import Corpus
-from stx_jax.data.encoded import EncodedText, encode_corpus
-from stx_jax.data.vocabulary import Vocabulary
+from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import TrainingError, UsageError
 from stx_jax.methods.adaptive.method import Adaptive
+from stx_jax.style.encoded import EncodedText, encode_corpus
+from stx_jax.style.vocabulary import Vocabulary
 
 from timing import ours
 from timing.clock import Lap, median_rates

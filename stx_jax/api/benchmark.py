@@ -10,9 +10,9 @@ from stx_jax import mesh
 from stx_jax.api.experiment import run_experiment
 from stx_jax.api.preparation import prepared_run
 from stx_jax.config import Settings
-from stx_jax.data.builtin import load_corpus
-from stx_jax.data.corpus import Corpus
-from stx_jax.data.splits import check_trainable
+from stx_jax.corpora.builtin import load_corpus
+from stx_jax.corpora.corpus import Corpus
+from stx_jax.corpora.splits import check_trainable
 from stx_jax.run.directory import RunDirectory
 
 _log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ import numpy as np
 
 from stx_jax import mesh
 from stx_jax.api.experiment import Experiment
-from stx_jax.data.corpus import Corpus
+from stx_jax.corpora.corpus import Corpus
 from stx_jax.methods.settings import defaults
 from stx_jax.rewriting.validation import validate
 from stx_jax.run.model import Trained

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stx_jax.contracts import Request
-from stx_jax.data.corpus import Direction
+from stx_jax.corpora.corpus import Direction
 from stx_jax.errors import UsageError
 from stx_jax.evaluation.report import Latents, StrengthPoint, TrainingCurve, TrainingPoint
 from stx_jax.evaluation.scoring import Scorer, diversity

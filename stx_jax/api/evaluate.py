@@ -10,9 +10,9 @@ from etils import epath
 from stx_jax import storage
 from stx_jax.api import curves
 from stx_jax.api.model import load_rewriter
-from stx_jax.data.builtin import load_corpus
-from stx_jax.data.corpus import Corpus, Direction
-from stx_jax.data.layouts import read_folder
+from stx_jax.corpora.builtin import load_corpus
+from stx_jax.corpora.corpus import Corpus, Direction
+from stx_jax.corpora.layouts import read_folder
 from stx_jax.errors import UsageError
 from stx_jax.evaluation import report
 from stx_jax.evaluation.outside import OutsideJudges

@@ -12,10 +12,10 @@ import numpy as np
 
 from stx_jax import mesh
 from stx_jax.api.preparation import prepared_run, refuse_other_than_lead, store_settings
+from stx_jax.batches.batching import Sampler
 from stx_jax.config import Settings
 from stx_jax.contracts import Params, Validation
-from stx_jax.data.batching import Sampler
-from stx_jax.data.corpus import Corpus
+from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import TrainingError, first_line
 from stx_jax.methods import METHODS
 from stx_jax.rewriting.rewriter import Rewriter

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from etils import epath
 
 from stx_jax.config import Settings
-from stx_jax.data.style_names import fold
 from stx_jax.errors import UsageError
 from stx_jax.methods import METHODS
 from stx_jax.methods.settings import for_inference, freeze
@@ -15,6 +14,7 @@ from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.results import Result
 from stx_jax.rewriting.rewriter import MAX_CHARACTERS, Rewriter
 from stx_jax.run.model import export_model, load_model
+from stx_jax.text.style_names import fold
 
 Texts = str | Iterable[Any] | None
 _CHUNK = 512  # inputs held in their working form at a time

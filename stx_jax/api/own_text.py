@@ -12,8 +12,8 @@ from stx_jax.api import budget
 from stx_jax.api.experiment import Experiment, run_experiment
 from stx_jax.api.model import Model
 from stx_jax.config import Settings
-from stx_jax.data.corpus import Corpus
-from stx_jax.data.own_text import Source, check_trainable, gather
+from stx_jax.corpora.corpus import Corpus
+from stx_jax.corpora.own_text import Source, check_trainable, gather
 from stx_jax.errors import UsageError
 from stx_jax.methods.settings import resolve
 from stx_jax.run.directory import RunDirectory

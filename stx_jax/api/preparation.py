@@ -7,16 +7,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from stx_jax.config import Settings, flatten
-from stx_jax.data.classifier import StyleClassifier
-from stx_jax.data.corpus import Corpus
-from stx_jax.data.encoded import MAX_WORDS, encode_corpus
-from stx_jax.data.layouts import write_folder
+from stx_jax.corpora.corpus import Corpus
+from stx_jax.corpora.layouts import write_folder
 from stx_jax.errors import UsageError
 from stx_jax.methods import METHODS
 from stx_jax.methods.settings import freeze
 from stx_jax.run import model as model_files
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.model import Prepared, Trained
+from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.encoded import MAX_WORDS, encode_corpus
 
 _log = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from stx_jax.data.encoded import MAX_WORDS
-    from stx_jax.data.own_text import check_trainable, gather
-    from stx_jax.data.survey import survey
+    from stx_jax.corpora.own_text import check_trainable, gather
+    from stx_jax.style.encoded import MAX_WORDS
+    from stx_jax.style.survey import survey
 
     corpus, skipped = gather(read_source(args))
     check_trainable(corpus)

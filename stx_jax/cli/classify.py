@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from stx_jax.api.model import load
-    from stx_jax.data.table_writer import json_line
+    from stx_jax.formats.table_writer import json_line
 
     lines, model = input_lines(args), load(args.model)
     for chunk in ready_chunks(lines):

@@ -1,39 +1,21 @@
 """The entry points: `stx`, `train.py` and `evaluate.py`.
 
 Each command's module has `add_arguments` and `run`, and imports JAX only inside `run`.
+Its docstring is its help, and it takes `--config.FIELD` only if that says so.
 """
 
 import atexit
 import gc
+import importlib
 import importlib.metadata
 import sys
 import time
 from collections.abc import Sequence
-from types import ModuleType
+from typing import Any
 
-from stx_jax.cli import (
-    check,
-    classify,
-    experiment,
-    export,
-    own_text,
-    report,
-    score,
-    study,
-    transfer,
-)
 from stx_jax.cli.console import Parser, command, keep_freed_memory, split_overrides
 
-_COMMANDS = {
-    "check": check,
-    "train": own_text,
-    "transfer": transfer,
-    "classify": classify,
-    "export": export,
-    "evaluate": report,
-    "score": score,
-    "study": study,
-}
+_COMMANDS = ("check", "train", "transfer", "classify", "export", "evaluate", "score", "study")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -42,22 +24,27 @@ def main(arguments: Sequence[str] | None = None) -> None:
         "--version", action="version", version=importlib.metadata.version("stx_jax")
     )
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for name, module in _COMMANDS.items():
-        summary = (module.__doc__ or "").splitlines()[0]
-        _add(commands.add_parser(name, help=summary, description=module.__doc__), module)
+    for name in _COMMANDS:
+        _add(commands.add_parser(name, help=_module(name).__doc__.splitlines()[0]), name)
     _run(parser, arguments)
 
 
 def train(arguments: Sequence[str] | None = None) -> None:
-    _run(_add(Parser(prog="train.py", description=experiment.__doc__), experiment), arguments)
+    _run(_add(Parser(prog="train.py"), "train_config"), arguments)
 
 
 def evaluate(arguments: Sequence[str] | None = None) -> None:
-    _run(_add(Parser(prog="evaluate.py", description=report.__doc__), report), arguments)
+    _run(_add(Parser(prog="evaluate.py"), "evaluate"), arguments)
 
 
-def _add(parser: Parser, module: ModuleType) -> Parser:
+def _module(name: str) -> Any:
+    return importlib.import_module(f"stx_jax.cli.{name}")
+
+
+def _add(parser: Parser, name: str) -> Parser:
+    module = _module(name)
     module.add_arguments(parser)
+    parser.description = module.__doc__
     parser.set_defaults(command=module)
     return parser
 
@@ -70,7 +57,7 @@ def _run(parser: Parser, arguments: Sequence[str] | None) -> None:
         # argparse gives up on an optional positional once an option has come between.
         if len(extra) == 1 and getattr(args, "file", "") is None and extra[0][:2] != "--":
             args.file = extra.pop()
-        if overrides and args.command not in (experiment, report, own_text, transfer):
+        if overrides and "--config." not in args.command.__doc__:
             extra += [f"--config.{name}" for name in overrides]
         if extra:
             parser.error(f"unrecognized arguments: {' '.join(extra)}")

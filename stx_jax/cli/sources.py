@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from stx_jax.errors import UsageError
 
 if TYPE_CHECKING:
-    from stx_jax.data.own_text import Source
+    from stx_jax.corpora.own_text import Source
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +33,7 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def read_source(args: argparse.Namespace) -> "Source":
-    from stx_jax.data.own_text import Source
+    from stx_jax.corpora.own_text import Source
 
     labels = _named("--label", args.label, "bad=1,2")
     return Source(

@@ -31,7 +31,7 @@ def opened(name: str | None) -> Any:
 
 
 def input_lines(args: argparse.Namespace) -> Iterator[str]:
-    from stx_jax.data.readers import iter_lines
+    from stx_jax.formats.readers import iter_lines
 
     return iter_lines(opened(args.file), args.encoding)
 

@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _create(args: argparse.Namespace) -> None:
-    from stx_jax.data.layouts import read_folder
+    from stx_jax.corpora.layouts import read_folder
     from stx_jax.evaluation import systems
     from stx_jax.evaluation.split import Split
     from stx_jax.evaluation.study import create

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stx_jax.cli.console import for_output, keep_compiled_code
+from stx_jax.cli.options import add_transfer_options, transfer_options
 from stx_jax.cli.streams import add_input_arguments, input_lines, opened, progress_bar, ready_chunks
 from stx_jax.errors import UsageError
 
@@ -24,15 +25,8 @@ Transfer = Callable[[list[str]], list["Result"]]
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser, "jsonl adds scores, edits and the status (default: text)")
+    add_transfer_options(parser)
     add = parser.add_argument
-    add("--to", required=True, metavar="STYLE")
-    add("--from", dest="source", metavar="STYLE", help="guessed if absent; as --to, it intensifies")
-    add("--strength", type=float, help="from 0 to 1 (default: the least that reaches the style)")
-    add("-n", type=int, default=1, help="distinct rewrites of each line, best first (default: 1)")
-    add("--seed", type=int, default=0)
-    add("--keep", action="append", default=[], metavar="WORD", help="never change this")
-    add("--like", metavar="SENTENCE", help="an example of the wanted style (onetomany)")
-    add("--weight", type=float, metavar="W", help="the paper's raw w (adaptive)")
     add("--table", metavar="FILE", help="CSV, TSV or JSON lines, written back with added columns")
     add("--text-column", metavar="NAME", help="the table's column to rewrite")
 
@@ -44,10 +38,10 @@ def run(args: argparse.Namespace) -> None:
 
     keep_compiled_code()
     model = load(args.model, args.overrides)
-    names = ("source", "strength", "n", "seed", "keep", "like", "weight")
+    options = transfer_options(args)
 
     def transfer(lines: list[str]) -> list["Result"]:
-        return model.transfer(lines, args.to, **{name: getattr(args, name) for name in names})
+        return model.transfer(lines, **options)
 
     transfer([])  # refuses a bad option before any input is read
     if not (args.table or args.file) and sys.stdin.isatty() and args.format == "text":
@@ -66,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _write_lines(args: argparse.Namespace, transfer: Transfer) -> Iterator[list["Result"]]:
-    from stx_jax.data.table_writer import json_line
+    from stx_jax.formats.table_writer import json_line
 
     for results in map(transfer, ready_chunks(input_lines(args))):
         for result in results:
@@ -81,8 +75,8 @@ def _write_lines(args: argparse.Namespace, transfer: Transfer) -> Iterator[list[
 
 
 def _write_table(args: argparse.Namespace, transfer: Transfer) -> Iterator[list["Result"]]:
-    from stx_jax.data.table_writer import TableWriter
-    from stx_jax.data.tables import open_table
+    from stx_jax.formats.table_writer import TableWriter
+    from stx_jax.formats.tables import open_table
 
     table = open_table(opened(args.table), args.text_column, args.encoding)
     more = [

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Bool
 
-from stx_jax.data.corpus import Corpus
+from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import unknown
 from stx_jax.evaluation import overlap
 from stx_jax.evaluation.bootstrap import Measure, percentage, perplexity

@@ -12,10 +12,10 @@ import numpy as np
 from jaxtyping import Float
 
 from stx_jax import storage
-from stx_jax.data.words import TextForm
 from stx_jax.errors import UsageError
 from stx_jax.evaluation.judges.panel import PROTOCOL
 from stx_jax.evaluation.prose import as_prose
+from stx_jax.text.words import TextForm
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 LANGUAGE_MODEL = "distilbert/distilgpt2"

@@ -8,8 +8,8 @@ import numpy as np
 from jaxtyping import Float
 from sacrebleu.metrics import BLEU, CHRF
 
-from stx_jax.data.words import TextForm
 from stx_jax.evaluation.bootstrap import Measure, Sums
+from stx_jax.text.words import TextForm
 
 ORDER = 4
 _STATISTICS = 2 + 2 * ORDER  # both lengths, then the matches and the totals of each order

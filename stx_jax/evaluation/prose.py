@@ -2,7 +2,7 @@
 
 import re
 
-from stx_jax.data.words import TextForm
+from stx_jax.text.words import TextForm
 
 
 def as_prose(text: str, form: TextForm) -> str:

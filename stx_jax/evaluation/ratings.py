@@ -7,11 +7,11 @@ import numpy as np
 from etils import epath
 from scipy import stats
 
-from stx_jax.data.corpus import Corpus
-from stx_jax.data.readers import read_lines
+from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import UsageError
 from stx_jax.evaluation import overlap
 from stx_jax.evaluation.measures import Protocol
+from stx_jax.formats.readers import read_lines
 
 ASPECTS = ("style", "content", "grammar")
 _COLUMNS = ("source", "output", "target", *ASPECTS)

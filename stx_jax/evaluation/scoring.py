@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import sacrebleu
 
-from stx_jax.data.corpus import Corpus, Direction
+from stx_jax.corpora.corpus import Corpus, Direction
 from stx_jax.errors import UsageError, unknown
 from stx_jax.evaluation import overlap
 from stx_jax.evaluation.bootstrap import Measure

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from stx_jax.data.corpus import Corpus, Direction
+from stx_jax.corpora.corpus import Corpus, Direction
 from stx_jax.errors import UsageError, unknown
 
 # Per direction, per source line, one or more rewrites, best first.

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stx_jax.data.corpus import Direction
+from stx_jax.corpora.corpus import Direction
 from stx_jax.evaluation import bootstrap
 from stx_jax.evaluation.bootstrap import Measure, Resampled
 

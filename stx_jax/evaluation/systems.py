@@ -6,13 +6,13 @@ from typing import Literal, TypeAlias
 
 from etils import epath
 
-from stx_jax.data.corpus import Corpus, Direction
-from stx_jax.data.layouts import read_folder, read_outputs
-from stx_jax.data.readers import read_lines
+from stx_jax.corpora.corpus import Corpus, Direction
+from stx_jax.corpora.layouts import read_folder, read_outputs
 from stx_jax.errors import UsageError, unknown
 from stx_jax.evaluation.outside import OutsideJudges
 from stx_jax.evaluation.scoring import Scorer, Table
 from stx_jax.evaluation.split import Outputs, Split
+from stx_jax.formats.readers import read_lines
 
 System: TypeAlias = epath.PathLike | Outputs  # a pattern of file names, or the outputs themselves
 

@@ -6,11 +6,11 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 import numpy as np
 from jaxtyping import Float, PRNGKeyArray
 
+from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings
 from stx_jax.contracts import Batch, Candidate, Dial, Params, Request, Tables, Update
-from stx_jax.data.batching import Sample
-from stx_jax.data.encoded import EncodedText
-from stx_jax.data.vocabulary import Vocabulary
+from stx_jax.style.encoded import EncodedText
+from stx_jax.style.vocabulary import Vocabulary
 
 Variants = Mapping[str, Mapping[str, Any]]  # by name, the dotted fields that each sets
 

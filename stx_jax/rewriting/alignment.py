@@ -4,8 +4,8 @@ import difflib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from stx_jax.data.vocabulary import Vocabulary
 from stx_jax.rewriting.sentence import Sentence
+from stx_jax.style.vocabulary import Vocabulary
 
 _TELLING = 0.7  # nats: a word this much likelier in one style has something to do with style
 # Benchmarks write "can't" as "ca n't", so these stems are words only before that clitic.

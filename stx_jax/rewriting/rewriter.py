@@ -10,9 +10,6 @@ from jaxtyping import Float
 
 from stx_jax import mesh
 from stx_jax.config import RewriteConfig
-from stx_jax.data.encoded import MAX_WORDS
-from stx_jax.data.sentences import sentence_spans
-from stx_jax.data.vocabulary import STYLE_WORD_EVIDENCE
 from stx_jax.decoding.fixed_shapes import MAX_TOKENS
 from stx_jax.methods.protocol import Method
 from stx_jax.rewriting.dial import level_at
@@ -23,6 +20,9 @@ from stx_jax.rewriting.search import Job, Searcher
 from stx_jax.rewriting.sentence import Sentence, read_sentence
 from stx_jax.rewriting.splice import splice
 from stx_jax.run.model import Prepared, Trained
+from stx_jax.style.encoded import MAX_WORDS
+from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
+from stx_jax.text.sentences import sentence_spans
 
 MAX_CHARACTERS = 10_000  # in one input
 _STRONG_SIGN = 0.85  # how surely a paragraph's sentence must be in another style to be rewritten

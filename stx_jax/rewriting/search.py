@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 
 from stx_jax.config import RewriteConfig
 from stx_jax.contracts import Candidate, Request
-from stx_jax.data.classifier import StyleClassifier, log_odds
-from stx_jax.data.vocabulary import Vocabulary
 from stx_jax.rewriting.alignment import Change, allowed_changes, changed_words
 from stx_jax.rewriting.ranking import LEANING, MISSED, REACHED, Scored, choose
 from stx_jax.rewriting.sentence import Sentence
+from stx_jax.style.classifier import StyleClassifier, log_odds
+from stx_jax.style.vocabulary import Vocabulary
 
 _MORE_SO = 1.0  # nats by which an intensified sentence must outdo its source
 _CHOICE = 3  # candidates wanted for each further rewrite

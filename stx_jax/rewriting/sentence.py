@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Sequence
 
 from stx_jax.contracts import UNKNOWN
-from stx_jax.data.vocabulary import Vocabulary
-from stx_jax.data.words import Word
+from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.text.words import Word
 
 _STAND_IN_TOKENS = 4
 _BEFORE_A_CAPITAL = frozenset('.!?:"“‘(') | {"..."}

@@ -3,11 +3,11 @@
 import itertools
 from collections.abc import Sequence
 
-from stx_jax.data.vocabulary import Vocabulary
-from stx_jax.data.words import is_clitic, is_unspaced, looks_tokenised
 from stx_jax.rewriting.alignment import Change
 from stx_jax.rewriting.results import Edit
 from stx_jax.rewriting.sentence import Sentence
+from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.text.words import is_clitic, is_unspaced, looks_tokenised
 
 _NO_SPACE_BEFORE = frozenset(".,;:!?)]}%…”")
 _NO_SPACE_AFTER = frozenset("([{$£€“")

@@ -7,14 +7,14 @@ import sacrebleu
 from jaxtyping import Float
 
 from stx_jax.contracts import Validation
-from stx_jax.data.corpus import Lines
-from stx_jax.data.vocabulary import STYLE_WORD_EVIDENCE
+from stx_jax.corpora.corpus import Lines
 from stx_jax.rewriting.alignment import Change
 from stx_jax.rewriting.results import apply_edits
 from stx_jax.rewriting.rewriter import Rewriter
 from stx_jax.rewriting.search import Job
 from stx_jax.rewriting.sentence import read_sentence
 from stx_jax.rewriting.splice import splice
+from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
 
 _COPYING = 0.7  # share of sentences left as they were
 _LOST = 40.0  # percent of content words kept

@@ -14,9 +14,9 @@ from etils import epath
 
 from stx_jax import storage
 from stx_jax.config import flatten
-from stx_jax.data.encoded import EncodedText
 from stx_jax.errors import UsageError
 from stx_jax.run.model import FORMAT_VERSION, check_format
+from stx_jax.style.encoded import EncodedText
 
 # Fields that make a run what it is. The others may change when it resumes.
 _IDENTITY = ("method", "recipe", "seed", "data.vocab_size", "model.", "optimizer.", "train.batch_")

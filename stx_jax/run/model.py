@@ -10,11 +10,11 @@ from flax import traverse_util
 
 from stx_jax import storage
 from stx_jax.contracts import Params, Tables
-from stx_jax.data.classifier import StyleClassifier
-from stx_jax.data.tokenizer import Tokenizer
-from stx_jax.data.vocabulary import Vocabulary
-from stx_jax.data.words import TextForm
 from stx_jax.errors import UsageError
+from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.tokenizer import Tokenizer
+from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.text.words import TextForm
 
 FORMAT_VERSION = 1
 DESCRIPTION, TOKENIZER, TABLES, WEIGHTS = (

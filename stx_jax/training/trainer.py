@@ -9,9 +9,9 @@ import numpy as np
 from jaxtyping import PRNGKeyArray
 
 from stx_jax import mesh
+from stx_jax.batches.batching import Sample, Sampler
 from stx_jax.config import Settings
 from stx_jax.contracts import Batch, Metrics, Params, Update
-from stx_jax.data.batching import Sample, Sampler
 from stx_jax.errors import UsageError
 from stx_jax.training.state import Live, State, initial_state, placed
 from stx_jax.training.step import make_step, several_steps

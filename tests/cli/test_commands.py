@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from stx_jax.cli.main import evaluate, main
-from stx_jax.data.toy import toy_corpus
+from stx_jax.corpora.toy import toy_corpus
 from tests.support import assert_refused, call
 
 STX = Path(sys.executable).with_name("stx")

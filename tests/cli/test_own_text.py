@@ -11,7 +11,7 @@ import pytest
 
 import stx_jax
 from stx_jax.cli.main import evaluate, main
-from stx_jax.data.toy import toy_corpus
+from stx_jax.corpora.toy import toy_corpus
 from tests.support import ROOT, assert_refused, call
 
 TINY = {

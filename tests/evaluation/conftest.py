@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from stx_jax.data.layouts import write_folder
-from stx_jax.data.toy import toy_corpus
+from stx_jax.corpora.layouts import write_folder
+from stx_jax.corpora.toy import toy_corpus
 from stx_jax.evaluation.scoring import Scorer
 
 SHARED_DATA = Path(__file__).parents[3] / "shared" / "data"

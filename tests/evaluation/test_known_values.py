@@ -2,7 +2,7 @@
 
 import pytest
 
-from stx_jax.data.layouts import read_folder
+from stx_jax.corpora.layouts import read_folder
 from stx_jax.evaluation import ratings, systems
 
 KNOWN = {  # accuracy, BLEU and self-BLEU

@@ -3,11 +3,11 @@ import math
 
 import pytest
 
-from stx_jax.data.words import TextForm
 from stx_jax.errors import UsageError
 from stx_jax.evaluation.outside import OutsideJudges
 from stx_jax.evaluation.prose import as_prose
 from stx_jax.evaluation.scoring import Scorer
+from stx_jax.text.words import TextForm
 
 WORDS = ["[UNK]", "[END]", "the", "soup", "was", "."]
 

@@ -4,8 +4,8 @@ import pytest
 import sacrebleu
 from sacrebleu.metrics import BLEU
 
-from stx_jax.data.words import TextForm
 from stx_jax.evaluation import overlap
+from stx_jax.text.words import TextForm
 
 RAW = TextForm()
 TOKENISED = TextForm(lowercase=True, tokenised=True, apostrophes="clitic")

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 import sacrebleu
 
-from stx_jax.data.corpus import Corpus
-from stx_jax.data.toy import toy_corpus
+from stx_jax.corpora.corpus import Corpus
+from stx_jax.corpora.toy import toy_corpus
 from stx_jax.errors import UsageError
 from stx_jax.evaluation import bootstrap
 from stx_jax.evaluation.judges.content import style_words

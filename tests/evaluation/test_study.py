@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stx_jax.cli import study
-from stx_jax.data.corpus import Corpus
+from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import UsageError
 from stx_jax.evaluation.study.create import create_study
 from stx_jax.evaluation.study.tally import agreement, tally

@@ -4,7 +4,7 @@ import optax
 import pytest
 
 from stx_jax.contracts import PAD
-from stx_jax.data.toy import toy_corpus
+from stx_jax.corpora.toy import toy_corpus
 from stx_jax.methods.adaptive.losses import style_embeddings
 from stx_jax.nn.losses import token_log_likelihood
 from tests.support import quick_jit, untrained

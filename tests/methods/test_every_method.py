@@ -9,7 +9,7 @@ import pytest
 
 import stx_jax
 from stx_jax.cli.main import train
-from stx_jax.data.toy import toy_corpus, toy_style_words
+from stx_jax.corpora.toy import toy_corpus, toy_style_words
 from stx_jax.methods import METHODS
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.results import apply_edits

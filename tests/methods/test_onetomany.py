@@ -6,7 +6,7 @@ import pytest
 import stx_jax
 from stx_jax.api.model import load_rewriter
 from stx_jax.contracts import END, PAD, Request
-from stx_jax.data.toy import toy_corpus
+from stx_jax.corpora.toy import toy_corpus
 from stx_jax.methods.onetomany.losses import Objective
 from stx_jax.methods.onetomany.network import of_style
 from tests.support import quick_jit, untrained

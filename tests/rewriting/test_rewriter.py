@@ -4,7 +4,7 @@ import pytest
 import stx_jax
 from stx_jax.api.model import load_rewriter
 from stx_jax.contracts import Candidate
-from stx_jax.data.toy import toy_corpus
+from stx_jax.corpora.toy import toy_corpus
 from stx_jax.rewriting.dial import level_at
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.ranking import MISSED, REACHED, Scored, choose

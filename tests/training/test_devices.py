@@ -6,8 +6,8 @@ from pathlib import Path
 import jax
 import numpy as np
 
+from stx_jax.batches.batching import Sampler
 from stx_jax.cli.console import keep_compiled_code
-from stx_jax.data.batching import Sampler
 from stx_jax.methods import METHODS
 from stx_jax.run.checkpoints import Checkpoints
 from stx_jax.training.trainer import Trainer

@@ -12,7 +12,7 @@ import filelock
 import numpy as np
 
 from stx_jax import storage
-from stx_jax.data.corpus import Corpus
+from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import UsageError
 from stx_jax.evaluation.judges import classifier, content, trigram
 from stx_jax.evaluation.judges.classifier import StyleClassifier

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from etils import epath
 
 from stx_jax import storage
-from stx_jax.data.corpus import Corpus
+from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import UsageError
 from stx_jax.evaluation.pages import render
 from stx_jax.evaluation.prose import as_prose

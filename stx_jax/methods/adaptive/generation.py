@@ -11,12 +11,12 @@ from jaxtyping import Array, Float
 
 from stx_jax.config import Settings
 from stx_jax.contracts import END, PAD, Candidate, Params, Request, Tables
-from stx_jax.data.tokenizer import Tokenizer
 from stx_jax.decoding import search
 from stx_jax.decoding.fixed_shapes import FINE_LENGTHS, LENGTHS, map_rows
 from stx_jax.methods.adaptive.losses import style_embeddings
 from stx_jax.methods.adaptive.modules import Autoencoder, Cache
 from stx_jax.nn.pooled import claim_slots
+from stx_jax.style.tokenizer import Tokenizer
 
 _ROOM = 5  # tokens by which a rewrite may outgrow its source
 _SEARCH_LENGTHS = (16, *LENGTHS)

@@ -10,12 +10,10 @@ import numpy as np
 from jaxtyping import Float, PRNGKeyArray
 
 from stx_jax import mesh
+from stx_jax.batches.batching import Sample
+from stx_jax.batches.hiding import ended, hide_words
 from stx_jax.config import SearchConfig, Settings
 from stx_jax.contracts import END, Batch, Candidate, Dial, Params, Request, Tables, Update
-from stx_jax.data.batching import Sample
-from stx_jax.data.encoded import EncodedText
-from stx_jax.data.hiding import ended, hide_words
-from stx_jax.data.vocabulary import Vocabulary
 from stx_jax.decoding.fixed_shapes import MAX_TOKENS
 from stx_jax.methods.adaptive import config
 from stx_jax.methods.adaptive.fusion import add_style
@@ -23,6 +21,8 @@ from stx_jax.methods.adaptive.generation import Generator, style_of
 from stx_jax.methods.adaptive.losses import Objective, style_embeddings
 from stx_jax.methods.adaptive.modules import Autoencoder, StyleModule
 from stx_jax.methods.protocol import Variants
+from stx_jax.style.encoded import EncodedText
+from stx_jax.style.vocabulary import Vocabulary
 
 _OWN_STYLE = (-1.0, -0.3)
 _MOMENT_SENTENCES = 256  # of each style

@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float
 
 from stx_jax.contracts import END
-from stx_jax.data.vocabulary import Vocabulary
+from stx_jax.style.vocabulary import Vocabulary
 
 # Of each token: its log-probability in the source and in the target style, and its word's leaning.
 Readings = Float[np.ndarray, "3 *rows tokens"]

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from stx_jax.contracts import Candidate, Request
-from stx_jax.data.vocabulary import Vocabulary
 from stx_jax.decoding.fixed_shapes import MAX_TOKENS
 from stx_jax.methods.editor.draft import Draft, Move
 from stx_jax.methods.editor.objective import Direction, leftover, measures
 from stx_jax.methods.editor.proposals import free_moves, pick_spans, table_moves
 from stx_jax.methods.editor.windows import cut_windows, measured
+from stx_jax.style.vocabulary import Vocabulary
 
 Question = tuple[str, list[dict[str, Any]]]  # a kernel's name, and its rows
 Asking = Generator[Question, list[Any], Any]

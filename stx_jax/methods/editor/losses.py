@@ -5,14 +5,14 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
+from stx_jax.batches.batching import Sample
+from stx_jax.batches.hiding import ended
 from stx_jax.contracts import END, PAD, Batch, Metrics, Params
-from stx_jax.data.batching import Sample
-from stx_jax.data.hiding import ended
-from stx_jax.data.vocabulary import Vocabulary
 from stx_jax.methods.editor.modules import HoleModel
 from stx_jax.nn.losses import token_log_likelihood
 from stx_jax.nn.masked import after_start, token_mean
 from stx_jax.nn.rows import merge_styles
+from stx_jax.style.vocabulary import Vocabulary
 
 # A hole goes on for one more token with this chance. As that has no memory, a half-filled hole
 # is just another hole, and one prediction per position trains fills of any length.

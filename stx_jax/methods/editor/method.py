@@ -10,11 +10,9 @@ import numpy as np
 from jaxtyping import PRNGKeyArray
 
 from stx_jax import mesh
+from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings
 from stx_jax.contracts import PAD, Batch, Candidate, Dial, Params, Request, Tables, Update
-from stx_jax.data.batching import Sample
-from stx_jax.data.encoded import EncodedText
-from stx_jax.data.vocabulary import Vocabulary
 from stx_jax.decoding.fixed_shapes import FINE_LENGTHS, LENGTHS, stream_rows
 from stx_jax.decoding.traced import jit_with_kept_trace
 from stx_jax.methods.editor import config, kernels, losses
@@ -25,6 +23,8 @@ from stx_jax.methods.editor.phrases import learn_phrases
 from stx_jax.methods.editor.table import PhraseTable
 from stx_jax.methods.protocol import Variants
 from stx_jax.nn.masked import IMPOSSIBLE
+from stx_jax.style.encoded import EncodedText
+from stx_jax.style.vocabulary import Vocabulary
 
 _LEVELS = (0.15, 0.25, 0.4, 0.6, 1.0, 1.8)
 _READS_PER_ROW = 2  # reading is the cheapest question and the most asked, so its batches are larger

@@ -3,10 +3,10 @@
 import numpy as np
 from jaxtyping import Float
 
-from stx_jax.data.vocabulary import Vocabulary
 from stx_jax.methods.editor.config import DecodeConfig
 from stx_jax.methods.editor.draft import Readings
 from stx_jax.methods.editor.table import PhraseTable, Substitution
+from stx_jax.style.vocabulary import Vocabulary
 
 _TOLERATED = 0.4  # nats by which a token may lean to the source style at no cost
 _LITERAL_SHRINK = 4.0  # where style words have substitutes, dropping one drops its meaning

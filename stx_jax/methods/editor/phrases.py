@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Float, Int, UInt64
 
 from stx_jax.contracts import END, START, Tables
-from stx_jax.data.encoded import EncodedText
+from stx_jax.style.encoded import EncodedText
 
 PHRASE_WORDS = 4
 _CONTEXT = 2

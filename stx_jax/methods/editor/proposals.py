@@ -7,11 +7,11 @@ import numpy as np
 from jaxtyping import Int
 
 from stx_jax.contracts import PAD
-from stx_jax.data.vocabulary import STYLE_WORD_EVIDENCE
 from stx_jax.methods.editor.draft import Draft, Move
 from stx_jax.methods.editor.kernels import HOLE_TOKENS, Proposals
 from stx_jax.methods.editor.losses import HOLE_GOES_ON
 from stx_jax.methods.editor.objective import Direction, evidence, leftover
+from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
 
 _SPAN_WORDS = 4
 _CONTENT = 0.6  # a word with more content than this is never inside a free edit

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stx_jax.contracts import END, START, Tables
-from stx_jax.data.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 from stx_jax.methods.editor.phrases import PHRASE_WORDS
+from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 
 _KEPT = 4  # substitutes for each phrase
 

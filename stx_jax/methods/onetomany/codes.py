@@ -9,10 +9,10 @@ from jaxtyping import Array, Float
 
 from stx_jax.config import Settings
 from stx_jax.contracts import END, Params, Request, Tables
-from stx_jax.data.encoded import EncodedText
-from stx_jax.data.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 from stx_jax.decoding.fixed_shapes import LENGTHS, map_rows
 from stx_jax.methods.onetomany.network import Network, of_style
+from stx_jax.style.encoded import EncodedText
+from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 
 _BATCH_SIZE = 64
 _TOPIC_WORDS = 16  # content words kept of each sentence, for retrieval

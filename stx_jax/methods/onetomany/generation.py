@@ -10,13 +10,13 @@ from jaxtyping import Array, Int
 
 from stx_jax.config import Settings
 from stx_jax.contracts import END, MASK, PAD, Candidate, Params, Request, Tables
-from stx_jax.data.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 from stx_jax.decoding import search
 from stx_jax.decoding.fixed_shapes import map_rows
 from stx_jax.methods.onetomany.codes import CodeBank
 from stx_jax.methods.onetomany.network import Network, of_style
 from stx_jax.nn.adain import adain
 from stx_jax.nn.conv import KERNEL
+from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 
 # The dial: words whose leaning to the source style exceeds the threshold are hidden.
 THRESHOLDS = (5.0, 4.0, 3.0, 2.5, 2.0, 1.5, 1.0, 0.6, 0.3)

@@ -7,17 +7,17 @@ from typing import ClassVar
 from jaxtyping import PRNGKeyArray
 
 from stx_jax import mesh
+from stx_jax.batches.batching import Sample
+from stx_jax.batches.hiding import ended, hide_words
 from stx_jax.config import Settings
 from stx_jax.contracts import END, Batch, Candidate, Dial, Params, Request, Tables, Update
-from stx_jax.data.batching import Sample
-from stx_jax.data.encoded import EncodedText
-from stx_jax.data.hiding import ended, hide_words
-from stx_jax.data.vocabulary import Vocabulary
 from stx_jax.methods.onetomany import config
 from stx_jax.methods.onetomany.generation import ALWAYS_HIDE_ONE, THRESHOLDS, Generator
 from stx_jax.methods.onetomany.losses import Objective
 from stx_jax.methods.onetomany.network import Network
 from stx_jax.methods.protocol import Variants
+from stx_jax.style.encoded import EncodedText
+from stx_jax.style.vocabulary import Vocabulary
 
 
 class OneToMany:

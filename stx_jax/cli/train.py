@@ -1,0 +1,29 @@
+"""Train a model on your own text.
+
+The same command again resumes. --config.FIELD=VALUE sets any field of the config.
+"""
+
+import argparse
+
+from stx_jax.cli.console import keep_compiled_code
+from stx_jax.cli.sources import add_source_arguments, read_source
+from stx_jax.cli.train_config import show_samples
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--workdir", required=True, help="the run directory to make")
+    add("--method", default="editor", help="editor (the default), onetomany or adaptive")
+    add("--minutes", type=float, default=10.0, help="for the whole command (default: 10)")
+    add("--seed", type=int, default=0)
+    add_source_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    source = read_source(args)
+    from stx_jax.api.own_text import train_on_source
+
+    keep_compiled_code()
+    overrides = {"seed": args.seed} | args.overrides
+    train_on_source(source, args.workdir, args.method, args.minutes, overrides, args.started)
+    show_samples(args.workdir)

@@ -1,0 +1,1 @@
+"""The built-in corpora, a user's own text, layouts, splits and pairs."""

@@ -1,0 +1,159 @@
+"""Gathers a user's own files, table, folder or TFDS dataset into a corpus."""
+
+import collections
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from etils import epath
+
+from stx_jax.corpora import splits
+from stx_jax.corpora.cleaning import (
+    MAX_SENTENCE_CHARACTERS,
+    Skipped,
+    check_length,
+    flaw,
+    tidy,
+    usable_sentences,
+)
+from stx_jax.corpora.corpus import Corpus
+from stx_jax.corpora.labels import Labels
+from stx_jax.corpora.layouts import read_folder
+from stx_jax.corpora.splits import check_trainable
+from stx_jax.errors import UsageError
+from stx_jax.formats.readers import iter_lines
+from stx_jax.formats.tables import open_table
+from stx_jax.text.style_names import check_style_names, fold
+
+__all__ = ["Gathered", "Source", "check_trainable", "gather"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    """Where the text is: exactly one of `styles`, `table`, `data` and `tfds`."""
+
+    styles: Mapping[str, epath.PathLike] | None = None  # one text file for each style
+    table: epath.PathLike | None = None
+    text_column: str | None = None
+    style_column: str | None = None
+    labels: Mapping[str, Sequence[str]] | None = None  # each style's values of the style column
+    data: epath.PathLike | None = None  # a folder with its own splits
+    tfds: str | None = None
+    aligned: bool = False  # line i of each file in `styles` says the same thing
+    encoding: str = "utf-8"
+
+
+class Gathered(NamedTuple):
+    corpus: Corpus
+    skipped: Mapping[str, int]  # rows or sentences left out, by reason
+
+
+def gather(source: Source, seed: int = 0) -> Gathered:
+    """Reads and splits the text. `check_trainable` then says whether there is enough of it."""
+    _check_options(source)
+    skipped: Skipped = collections.Counter()
+    if source.data:
+        corpus = read_folder(source.data, source.encoding, seed=seed, skipped=skipped)
+        return Gathered(corpus, dict(skipped))
+    if source.styles:
+        read = _aligned_files if source.aligned else _style_files
+        lines = read(source.styles, source.encoding, skipped)
+    else:
+        lines = _labelled_rows(source, skipped)
+    corpus = (splits.split_aligned if source.aligned else splits.split_styles)(lines, seed)
+    skipped[splits.HELD_OUT_COPY] += splits.count_left_out(lines, corpus)
+    return Gathered(corpus, dict(+skipped))
+
+
+def _check_options(source: Source) -> None:
+    if sum(map(bool, (source.styles, source.table, source.data, source.tfds))) != 1:
+        raise UsageError(
+            "Give the text in exactly one way: --style NAME=FILE for each style, --table FILE, "
+            "--data FOLDER or --tfds NAME."
+        )
+    if source.aligned and not source.styles:
+        raise UsageError("--aligned is for parallel files, each given as --style NAME=FILE.")
+    if source.table or source.tfds:
+        if not (source.text_column and source.style_column):
+            raise UsageError("A table or dataset needs both --text-column and --style-column.")
+    elif source.text_column or source.style_column or source.labels:
+        raise UsageError("--text-column, --style-column and --label need --table or --tfds.")
+    check_style_names(source.styles or ())
+
+
+def _style_files(
+    files: Mapping[str, epath.PathLike], encoding: str, skipped: Skipped
+) -> dict[str, list[str]]:
+    lines: dict[str, list[str]] = {}
+    streams = {style: iter_lines(path, encoding) for style, path in files.items()}
+    for style, stream in streams.items():
+        lines[style] = []
+        for number, line in enumerate(stream, 1):
+            check_length(line, files[style], number)
+            lines[style] += usable_sentences(line, skipped)
+        if not lines[style]:
+            raise UsageError(
+                f"{files[style]} is empty, or has no sentence of up to {MAX_SENTENCE_CHARACTERS:,} "
+                "characters. Put a sentence or a paragraph on each line."
+            )
+    return lines
+
+
+def _aligned_files(
+    files: Mapping[str, epath.PathLike], encoding: str, skipped: Skipped
+) -> dict[str, list[str]]:
+    columns: list[list[str]] = []
+    for path in files.values():
+        column = []
+        for number, line in enumerate(iter_lines(path, encoding), 1):
+            check_length(line, path, number)
+            column.append(tidy(line))
+        columns.append(column)
+    counts = [len(column) for column in columns]
+    if any(any(column[min(counts) :]) for column in columns):
+        listed = ", ".join(f"{p} has {n}" for p, n in zip(files.values(), counts, strict=True))
+        raise UsageError(f"--aligned needs files with the same number of lines, but {listed}.")
+    rows = []
+    for row in zip(*columns, strict=False):
+        if reason := next(filter(None, map(flaw, row)), None):
+            skipped[reason] += 1
+        else:
+            rows.append(row)
+    return {style: [row[index] for row in rows] for index, style in enumerate(files)}
+
+
+def _labelled_rows(source: Source, skipped: Skipped) -> dict[str, list[str]]:
+    name, labels = str(source.table or source.tfds), Labels(source.labels)
+    lines: dict[str, list[str]] = {}
+    for number, text, label, alias in _rows(source, skipped):
+        check_length(text, name, number)
+        if not label.strip():
+            skipped["no label" if text.strip() else "blank"] += 1
+        elif (style := labels.style(label, alias)) is None:
+            skipped["label not in --label"] += 1
+        elif sentences := usable_sentences(text, skipped):
+            lines.setdefault(style, []).extend(sentences)
+    labels.check_all_used(name)
+    if not lines:
+        raise UsageError(f"{name} has no row with both a sentence and a label. Check the columns.")
+    return {style: [] for style in source.labels or ()} | lines
+
+
+def _rows(source: Source, skipped: Skipped) -> Iterable[tuple[int, str, str, str]]:
+    """Each row's number, text, label and other name for the label."""
+    assert source.text_column and source.style_column
+    if not source.table:
+        from stx_jax.corpora.tfds_rows import labelled_rows
+
+        yield from labelled_rows(str(source.tfds), source.text_column, source.style_column)
+        return
+    header = fold(source.text_column), fold(source.style_column)
+    for row in open_table(
+        source.table, source.text_column, source.encoding, source.style_column
+    ).rows:
+        if row.ragged:
+            skipped["more cells than the header"] += 1
+        elif fold(row.style) == header[1] and fold(row.text) == header[0]:
+            skipped["repeated header"] += 1
+        else:
+            yield row.line, row.text, row.style, ""

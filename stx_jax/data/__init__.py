@@ -1,1 +1,0 @@
-"""Corpora, words, the tokenizer and batches."""

@@ -1,0 +1,1 @@
+"""Lines, tables and documents: bytes to text, and back."""

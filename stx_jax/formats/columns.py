@@ -1,0 +1,81 @@
+"""Finds a table's delimiter, header and columns, whatever their letter case and spacing."""
+
+import contextlib
+import csv
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from stx_jax.errors import UsageError
+from stx_jax.text.style_names import fold
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_DELIMITERS = ",;\t|"
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    skipinitialspace: bool = False
+
+
+class Header(NamedTuple):
+    dialect: Dialect
+    cells: list[str]
+    title_rows: list[list[str]]
+    last_line: int
+
+
+def find_column(columns: Sequence[str], wanted: str, name: str) -> int:
+    exact = [index for index, column in enumerate(columns) if column == wanted]
+    found = exact or [index for index, column in enumerate(columns) if fold(column) == fold(wanted)]
+    if not found:
+        listed = ", ".join(repr(column.strip()[:40]) for column in columns[:30] if column.strip())
+        raise UsageError(f"{name} has no column {wanted!r}. Its columns are: {listed}.")
+    if len(found) > 1:
+        raise UsageError(f"{name} has {len(found)} columns called {wanted!r}. Rename all but one.")
+    return found[0]
+
+
+def find_header(lines: Sequence[str], wanted: Sequence[str], name: str) -> Header:
+    """The row among a file's first `lines` that names the `wanted` columns, or the likeliest."""
+    names = set(map(fold, wanted))
+    delimiters = "\t" + _DELIMITERS if name.lower().endswith(".tsv") else _DELIMITERS
+    ranked = []
+    for delimiter in delimiters:
+        rows = _leading_rows(lines, delimiter)
+        widths = [sum(bool(cell.strip()) for cell in cells) for cells, _ in rows]
+        for index, (cells, last_line) in enumerate(rows):
+            if not widths[index]:
+                continue
+            below = [len(row) for row, _ in rows[index + 1 :] if row]
+            fits = 2 * below.count(len(cells)) >= len(below) and (bool(below) or index == 0)
+            named = len(names & {fold(cell.strip().strip('"')) for cell in cells})
+            # A title may repeat a column's name, but it does not look like the rows below it.
+            rank = (named, widths[index] > 1 and fits, -index, widths[index])
+            ranked.append((rank, delimiter, index, last_line))
+    if not ranked:
+        raise UsageError(f"{name} has no header row. Its first row must name the columns.")
+    _, delimiter, index, last_line = max(ranked, key=lambda candidate: candidate[0])
+    rows = _leading_rows(lines, delimiter)
+    spaced = any(cell.startswith(" ") for cell in rows[index][0][1:])
+    first_line = rows[index - 1][1] if index else 0
+    dialect = Dialect(delimiter, spaced)
+    cells = next(read_csv([line + "\n" for line in lines[first_line:last_line]], dialect, False))
+    return Header(dialect, cells, [row for row, _ in rows[:index]], last_line)
+
+
+def read_csv(lines: Iterable[str], dialect: Dialect, strict: bool) -> "Reader":
+    return csv.reader(
+        lines, delimiter=dialect.delimiter, skipinitialspace=dialect.skipinitialspace, strict=strict
+    )
+
+
+def _leading_rows(lines: Sequence[str], delimiter: str) -> list[tuple[list[str], int]]:
+    """Rows with the line that each ends on. Errors wait until the rows are really read."""
+    reader = read_csv((line + "\n" for line in lines), Dialect(delimiter), strict=False)
+    rows = []
+    with contextlib.suppress(csv.Error):
+        for cells in reader:
+            rows.append((cells, reader.line_num))
+    return rows

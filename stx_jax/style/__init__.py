@@ -1,0 +1,1 @@
+"""A corpus's word statistics, and the run's own classifier."""

@@ -1,0 +1,79 @@
+"""A run's own style classifier: logistic regression on words and pairs of words."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from stx_jax.contracts import END, START, UNKNOWN
+from stx_jax.style.encoded import EncodedText
+
+_SENTENCES = 300_000  # over all styles; more adds time and memory but little accuracy
+_PENALTY = 0.5
+
+
+@dataclasses.dataclass(frozen=True)
+class StyleClassifier:
+    features: Int[np.ndarray, " features"]  # sorted keys of words and pairs
+    weights: Float[np.ndarray, "features styles"]
+
+    @classmethod
+    def train(cls, text: EncodedText) -> "StyleClassifier":
+        from scipy import optimize, sparse, special  # slow to import, and only training needs it
+
+        style_count = len(text.style_offsets) - 1
+        chosen = [text.spread(style, _SENTENCES // style_count) for style in range(style_count)]
+        sizes = np.array([len(sentences) for sentences in chosen])
+        labels = np.repeat(np.arange(style_count), sizes)
+        keys, rows = _feature_keys([text.sentence(i) for i in np.concatenate(chosen)])
+        features, columns, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        matrix = sparse.csr_array((np.ones(len(rows)), (rows, columns)))[:, counts > 1]
+        balance = (sizes.mean() / sizes)[labels, None]
+        wanted = np.eye(style_count)[labels]
+        # Scaling common features down conditions the problem, so that few iterations are needed.
+        scale = (1 + 0.1 * counts[counts > 1, None]) ** -0.5
+
+        def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
+            weights = flat.reshape(-1, style_count) * scale
+            log_p = special.log_softmax(matrix @ weights, axis=1)
+            loss = -np.sum(balance * wanted * log_p) + _PENALTY * np.sum(weights**2)
+            gradient = matrix.T @ (balance * (np.exp(log_p) - wanted)) + 2 * _PENALTY * weights
+            return loss, (gradient * scale).ravel()
+
+        start = np.zeros(matrix.shape[1] * style_count)
+        options = {"maxiter": 40, "maxcor": 5}
+        found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+        weights = found.x.reshape(-1, style_count) * scale
+        return cls(features[counts > 1], weights.astype(np.float32))
+
+    def logits(self, sentences: Sequence[Sequence[int]]) -> Float[np.ndarray, "sentences styles"]:
+        logits = np.zeros((len(sentences), self.weights.shape[1]))
+        keys, rows = _feature_keys(sentences)
+        places = np.minimum(np.searchsorted(self.features, keys), len(self.features) - 1)
+        known = self.features[places] == keys
+        np.add.at(logits, rows[known], self.weights[places[known]])
+        return logits
+
+    def probabilities(
+        self, sentences: Sequence[Sequence[int]]
+    ) -> Float[np.ndarray, "sentences styles"]:
+        logits = self.logits(sentences)
+        return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+
+
+def log_odds(logits: Float[np.ndarray, "*rows styles"], style: int) -> Float[np.ndarray, "*rows"]:
+    """Of one style against all the others."""
+    return logits[..., style] - np.logaddexp.reduce(np.delete(logits, style, axis=-1), axis=-1)
+
+
+def _feature_keys(
+    sentences: Sequence[Sequence[int] | np.ndarray],
+) -> tuple[Int[np.ndarray, " keys"], Int[np.ndarray, " keys"]]:
+    """Each feature's key and row. START occurs once in every row, and so is the bias."""
+    words = np.fromiter((word for ids in sentences for word in (START, *ids, END)), np.int64)
+    rows = np.cumsum(words == START) - 1
+    single = (words != END) & (words != UNKNOWN)
+    paired = words[:-1] != END
+    pairs = (words[:-1] << 32 | words[1:])[paired]
+    return np.concatenate([words[single], pairs]), np.concatenate([rows[single], rows[:-1][paired]])

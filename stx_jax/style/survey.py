@@ -1,0 +1,86 @@
+"""What can be said of a corpus before any training."""
+
+import collections
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from stx_jax.corpora.corpus import Corpus
+from stx_jax.corpora.splits import sentence_key
+from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.encoded import encode_corpus
+from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
+
+LITTLE, ENOUGH = 1000, 5000  # different sentences in a style
+_TELLING_WORDS = 12
+
+
+class StyleSurvey(NamedTuple):
+    sentences: int
+    duplicates: int
+    median_words: int
+    longest_words: int
+    telling_words: list[str]
+    recognised: float  # share of its dev sentences that the classifier gives this style
+
+
+class Survey(NamedTuple):
+    styles: dict[str, StyleSurvey]
+    shared: dict[tuple[str, str], int]  # sentences that two styles both have
+    too_long: int
+    accuracy: float  # on dev, each style counting alike
+    advice: list[str]
+
+
+def survey(corpus: Corpus) -> Survey:
+    vocabulary, text, too_long = encode_corpus(corpus, 1000)
+    classifier, lengths = StyleClassifier.train(text), np.diff(text.offsets)
+    styles, keys = {}, {}
+    for index, style in enumerate(corpus.styles):
+        lines = [*corpus.train[style], *corpus.dev[style], *corpus.test[style]]
+        keys[style] = collections.Counter(hash(sentence_key(line)) for line in lines)
+        dev = [vocabulary.ids(corpus.form.words(line.lower())) for line in corpus.dev[style]]
+        evidence = vocabulary.evidence[index]
+        telling = (evidence >= STYLE_WORD_EVIDENCE) * evidence * vocabulary.counts[index] ** 0.5
+        own = lengths[text.sentences_of(index)]
+        styles[style] = StyleSurvey(
+            sentences=len(lines),
+            duplicates=len(lines) - len(keys[style]),
+            median_words=int(np.median(own)),
+            longest_words=int(own.max()),
+            telling_words=[
+                vocabulary.spellings[word]
+                for word in np.argsort(-telling)[:_TELLING_WORDS]
+                if telling[word] > 0
+            ],
+            recognised=float(np.mean(classifier.logits(dev).argmax(axis=1) == index)),
+        )
+    pairs = itertools.combinations(corpus.styles, 2)
+    shared = {(a, b): len(keys[a].keys() & keys[b].keys()) for a, b in pairs}
+    accuracy = float(np.mean([style.recognised for style in styles.values()]))
+    return Survey(styles, shared, too_long, accuracy, _advice(styles, accuracy))
+
+
+def _advice(styles: dict[str, StyleSurvey], accuracy: float) -> list[str]:
+    name, fewest = min(
+        ((name, style.sentences - style.duplicates) for name, style in styles.items()),
+        key=lambda pair: pair[1],
+    )
+    if fewest >= ENOUGH:
+        amount = "There is enough text."
+    elif fewest >= LITTLE:
+        amount = (
+            f"There is enough text to try. With {ENOUGH:,} sentences of {name}, rewrites improve."
+        )
+    else:
+        amount = (
+            f"There is not enough text for good rewrites: {name} has {fewest:,} different "
+            f"sentences. Aim for {ENOUGH:,}."
+        )
+    above_chance = (accuracy - 1 / len(styles)) / (1 - 1 / len(styles))
+    if above_chance >= 0.7:
+        return [amount, "The styles are easy to tell apart."]
+    if above_chance >= 0.3:
+        return [amount, "The styles overlap, so many sentences will have little to change."]
+    return [amount, "The styles can hardly be told apart by their words. Check the labels."]

@@ -1,0 +1,1 @@
+"""Words, sentences, protected spans and edits. It knows no model and no file."""

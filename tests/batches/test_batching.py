@@ -1,0 +1,71 @@
+import collections
+
+import numpy as np
+
+from stx_jax.batches.batching import Sampler, choose_buckets
+from stx_jax.batches.hiding import hide_words
+from stx_jax.contracts import MASK, PAD
+from stx_jax.style.classifier import StyleClassifier
+from tests.support import encoded, encoded_toy
+
+
+def sampler(seed=0, **options):
+    vocabulary, text = encoded_toy()
+    return Sampler(text, vocabulary, 8, seed, **options)
+
+
+def test_a_batch_depends_on_seed_and_step_alone():
+    used = sampler()
+    for step in range(40):
+        used.sample(step)
+    assert np.array_equal(used.sample(17).words, sampler().sample(17).words)
+    assert not np.array_equal(used.sample(17).words, sampler(1).sample(17).words)
+
+
+def test_hosts_slice_one_global_batch_and_its_noise():
+    whole, second = sampler().sample(3), sampler().sample(3, slice(4, 8))
+    assert np.array_equal(whole.words[:, 4:], second.words)
+    assert np.array_equal(whole.uniform(5)[:, 4:], second.uniform(5))
+
+
+def test_the_steps_of_a_dispatch_share_a_bucket():
+    grouped = sampler(steps_per_dispatch=4)
+    buckets = np.array([grouped.bucket(step)[0] for step in range(160)]).reshape(-1, 4)
+    assert len(np.unique(buckets)) > 1
+    assert (buckets == buckets[:, :1]).all()
+
+
+def test_a_small_style_is_repeated_and_a_large_one_is_seen_whole():
+    vocabulary, text = encoded(a=[f"w{i} x" for i in range(200)], b=[f"v{i} x" for i in range(4)])
+    even = Sampler(text, vocabulary, 8, 0, buckets=1)
+    first_words = np.concatenate([even.sample(step).words[..., 0] for step in range(25)], axis=1)
+    assert len(set(first_words[0])) == 200
+    assert set(collections.Counter(first_words[1]).values()) == {50}
+
+
+def test_buckets_fit_the_lengths_and_leave_no_style_out():
+    lengths = np.repeat([5, 20, 60], 100)
+    assert choose_buckets([lengths, lengths], 3) == (5, 20, 60)
+    near = np.repeat([8, 9, 10, 11], 25)
+    assert choose_buckets([near, near], 6) == (11,)
+    assert choose_buckets([near, near], 6, saving=0.1) == (8, 9, 10, 11)
+    assert choose_buckets([lengths, np.full(100, 60)], 3) == (60,)
+
+
+def test_hiding_takes_style_words_and_loose_masks_never_repeat():
+    vocabulary, _ = encoded_toy()
+    sample = sampler().sample(0)
+    is_style = vocabulary.evidence[np.arange(2)[:, None, None], sample.words] >= 1
+    assert np.array_equal(hide_words(sample, vocabulary, 0, 1) == MASK, is_style)
+    loose = hide_words(sample, vocabulary, 1, 1, loose=True)
+    assert ((loose != PAD).sum(axis=-1) == 1).all()
+
+
+def test_the_classifier_reads_pairs_of_words_and_evens_out_styles():
+    vocabulary, text = encoded(
+        a=["it was good", "it was not bad"] * 200, b=["it was bad", "it was not good"] * 20
+    )
+    lines = ["it was not bad", "it was not good", "it was good", "it was bad"]
+    found = StyleClassifier.train(text).probabilities([vocabulary.ids(x.split()) for x in lines])
+    assert found.argmax(axis=1).tolist() == [0, 1, 0, 1]
+    assert found.max(axis=1).min() > 0.9
