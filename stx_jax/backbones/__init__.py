@@ -1,0 +1,1 @@
+"""Pretrained networks: fetching them, their tokenizers, and their weights in Flax."""
