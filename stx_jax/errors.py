@@ -8,6 +8,10 @@ class UsageError(ValueError):
     """A mistake that the user can mend. The message names the cause and the way out."""
 
 
+class DamageError(UsageError):
+    """A stored file is lost, or is not what was written. The message names it."""
+
+
 class TrainingError(RuntimeError):
     """Training cannot go on. The checkpoints already written are intact."""
 

@@ -34,7 +34,10 @@ def write_bytes(path: epath.PathLike, content: bytes | memoryview) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = Path(path).with_name(f".{path.name}.{uuid.uuid4().hex}{PARTIAL}")
     try:
-        partial.write_bytes(content)
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave the new name on no bytes
         partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
@@ -43,24 +46,75 @@ def write_bytes(path: epath.PathLike, content: bytes | memoryview) -> None:
             partial.unlink()
 
 
+def write_folder(path: epath.PathLike, files: Mapping[str, bytes]) -> None:
+    """Fills a new or empty folder or, if that fails, leaves it as it was."""
+    path = epath.Path(path)
+    # An empty folder may be a mount or someone's working directory, so it is not replaced.
+    in_place = not is_local(path) or path.exists()
+    target = path if in_place else path.with_name(f".{path.name}.{uuid.uuid4().hex}{PARTIAL}")
+    try:
+        for name, content in files.items():
+            write_bytes(target / name, content)
+        if not in_place:
+            target.replace(path)
+    except BaseException as error:
+        with contextlib.suppress(OSError):
+            for made in {target / name.split("/")[0] for name in files} if in_place else [target]:
+                made.rmtree() if made.is_dir() else made.unlink(missing_ok=True)
+        if isinstance(error, OSError) and error.errno:
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+        raise
+
+
+def files_in(folder: epath.Path) -> list[str]:
+    """The relative paths of all files below a folder, but for hidden ones."""
+    names: list[str] = []
+    for entry in folder.iterdir() if folder.is_dir() else ():
+        if entry.name.startswith("."):
+            continue
+        inside = [f"{entry.name}/{name}" for name in files_in(entry)]
+        names += inside if inside or entry.is_dir() else [entry.name]
+    return sorted(names)
+
+
 def write_text(path: epath.PathLike, text: str) -> None:
     write_bytes(path, text.encode())
 
 
+def json_bytes(value: Any) -> bytes:
+    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode()
+
+
 def write_json(path: epath.PathLike, value: Any) -> None:
-    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+    write_bytes(path, json_bytes(value))
 
 
 def read_json(path: epath.PathLike) -> Any:
     return json.loads(epath.Path(path).read_bytes())
 
 
-def write_arrays(path: epath.PathLike, arrays: Mapping[str, np.ndarray]) -> None:
+def array_bytes(array: np.ndarray) -> memoryview:
+    """As a `.npy` file."""
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return buffer.getbuffer()
+
+
+def arrays_bytes(arrays: Mapping[str, np.ndarray]) -> memoryview:
+    """As a `.npz` file."""
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
-    write_bytes(path, buffer.getbuffer())
+    return buffer.getbuffer()
+
+
+def parse_arrays(content: bytes) -> dict[str, np.ndarray]:
+    with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+        return dict(archive)
+
+
+def write_arrays(path: epath.PathLike, arrays: Mapping[str, np.ndarray]) -> None:
+    write_bytes(path, arrays_bytes(arrays))
 
 
 def read_arrays(path: epath.PathLike) -> dict[str, np.ndarray]:
-    with np.load(io.BytesIO(epath.Path(path).read_bytes()), allow_pickle=False) as archive:
-        return dict(archive)
+    return parse_arrays(epath.Path(path).read_bytes())

@@ -2,20 +2,19 @@
 
 import contextlib
 import importlib.util
-import io
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import filelock
-import numpy as np
 from etils import epath
 
 from stx_jax import storage
 from stx_jax.config import flatten
 from stx_jax.errors import UsageError
-from stx_jax.run.model import FORMAT_VERSION, check_format
+from stx_jax.run import lock, manifest
+from stx_jax.run.hashes import HashedFolder
+from stx_jax.run.model_folder import DESCRIPTION, WEIGHTS
 from stx_jax.style.encoded import EncodedText
 
 # Fields that make a run what it is. The others may change when it resumes.
@@ -41,28 +40,22 @@ class RunDirectory:
         self.evaluation = self.path / "eval"
 
     def manifest(self) -> dict[str, Any] | None:
-        if not self.manifest_file.exists():
-            return None
-        try:
-            manifest: dict[str, Any] = storage.read_json(self.manifest_file)
-            check_format(manifest, self.path)
-        except UsageError:
-            raise
-        except (ValueError, KeyError, TypeError) as error:
-            raise UsageError(
-                f"{self.manifest_file} is damaged or not ours. Choose another --workdir."
-            ) from error
-        return manifest
+        return manifest.read(self.manifest_file)
 
     def refuse_strangers(self) -> None:
         """Before a first run: nothing that we would write may be there already."""
         if self.path.exists() and not self.path.is_dir():
             raise UsageError(f"{self.name} is a file. Give a folder as --workdir.")
+        if (self.path / DESCRIPTION).exists() or (self.path / WEIGHTS).exists():
+            raise UsageError(
+                f"{self.name} is an exported model, which cannot be trained further. "
+                "Choose another --workdir."
+            )
         for ours in (self.model, self.checkpoints, self.encoded, self.corpus, self.logs):
             if ours.exists():
                 raise UsageError(
-                    f"{self.name} holds {ours.name}/ but is no stx_jax run. "
-                    "Choose another --workdir."
+                    f"{self.name} holds {ours.name}/ but is no stx_jax run, or has lost its "
+                    f"{self.manifest_file.name}. Restore that file, or choose another --workdir."
                 )
 
     def refuse_another_run(self, held: Mapping[str, Any], asked: Mapping[str, Any]) -> None:
@@ -83,24 +76,21 @@ class RunDirectory:
                 "Choose another --workdir, or give the same settings to resume."
             )
 
-    def write_manifest(self, manifest: Mapping[str, Any]) -> None:
-        storage.write_json(self.manifest_file, {**manifest, "format_version": FORMAT_VERSION})
+    def write_manifest(self, fields: Mapping[str, Any]) -> None:
+        if self._is_unhashed():
+            if self.has_text():
+                self.load_text()  # what cannot be read must not be vouched for
+                self.text_files().seal()
+            if storage.files_in(self.corpus):
+                self.corpus_files().seal()
+        manifest.write(self.manifest_file, fields)
 
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keeps a second trainer out of a local directory. The lock dies with its process."""
-        if not self.is_local:
-            yield
-            return
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = filelock.FileLock(self.path / ".lock").acquire(blocking=False)
-        except filelock.Timeout:
-            raise UsageError(
-                f"Another process is training in {self.name}. Stop it, or choose another --workdir."
-            ) from None
-        with lock:
-            yield
+    def _is_unhashed(self) -> bool:
+        return (self.manifest() or {}).get("format_version") == 1
+
+    def locked(self) -> contextlib.AbstractContextManager[None]:
+        """Keeps a second writer out of a local directory."""
+        return lock.held(Path(self.path), self.name) if self.is_local else contextlib.nullcontext()
 
     def remove_partial_files(self) -> None:
         """Those that a killed process left. Only the holder of the lock may do this."""
@@ -109,21 +99,27 @@ class RunDirectory:
                 for file in Path(folder).glob(f".*{storage.PARTIAL}"):
                     file.unlink()
 
+    def text_files(self) -> HashedFolder:
+        remedy = "Move encoded/ away, and run the training command again to rebuild it."
+        old = [f"{name}.npy" for name in _TEXT_ARRAYS] if self._is_unhashed() else []
+        return HashedFolder(self.encoded, remedy, old)
+
+    def corpus_files(self) -> HashedFolder:
+        remedy = "Move corpus/ away, and run the training command again to rebuild it."
+        old = storage.files_in(self.corpus) if self._is_unhashed() else []
+        return HashedFolder(self.corpus, remedy, old)
+
     def save_text(self, text: EncodedText) -> None:
-        for name in _TEXT_ARRAYS:
-            buffer = io.BytesIO()
-            np.save(buffer, getattr(text, name), allow_pickle=False)
-            storage.write_bytes(self.encoded / f"{name}.npy", buffer.getbuffer())
+        arrays = {f"{name}.npy": storage.array_bytes(getattr(text, name)) for name in _TEXT_ARRAYS}
+        self.text_files().write(arrays)
 
     def has_text(self) -> bool:
-        return all((self.encoded / f"{name}.npy").exists() for name in _TEXT_ARRAYS)
+        files = self.text_files()
+        return all(files.has(f"{name}.npy") for name in _TEXT_ARRAYS)
 
     def load_text(self) -> EncodedText:
-        """Memory-mapped where local, so that a host reads only the rows that it samples."""
-        files = [self.encoded / f"{name}.npy" for name in _TEXT_ARRAYS]
-        if self.is_local:
-            return EncodedText(*(np.asarray(np.load(file, mmap_mode="r")) for file in files))
-        return EncodedText(*(np.load(io.BytesIO(file.read_bytes())) for file in files))
+        files = self.text_files()
+        return EncodedText(*(files.read_array(f"{name}.npy") for name in _TEXT_ARRAYS))
 
 
 def _require_bucket_support(name: str) -> None:

@@ -79,7 +79,7 @@ def test_a_finished_run_is_calibrated_again_only_for_new_settings(run, capsys, c
 
 def test_a_damaged_model_says_how_to_rebuild_it_and_that_works(trained, run, capsys):
     (run / "model" / "weights.npz").write_bytes(b"PK\x03\x04 cut short")
-    with pytest.raises(stx_jax.UsageError, match="delete that folder"):
+    with pytest.raises(stx_jax.UsageError, match=r"weights.npz is damaged.*move model"):
         stx_jax.load(run)
     shutil.rmtree(run / "model")
     assert call(train, tiny_arguments("editor", run), capsys).status == 0

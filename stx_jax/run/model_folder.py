@@ -1,0 +1,110 @@
+"""The files of a `model/` folder, whatever they hold: finding, checking and exporting them."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from etils import epath
+
+from stx_jax import storage
+from stx_jax.errors import UsageError
+from stx_jax.run import archive
+from stx_jax.run.hashes import SUMS, HashedFolder, listing
+
+FORMAT_VERSION = 2
+DESCRIPTION, TOKENIZER, TABLES, WEIGHTS = _FORMAT_1_FILES = (
+    "model.json",
+    "tokenizer.model",
+    "tables.npz",
+    "weights.npz",
+)
+_REMEDY = (
+    "Copy it again or, in a run, move model/ away and run the training command again to rebuild "
+    "it from the checkpoints."
+)
+
+
+def check_format(description: dict[str, Any], where: epath.Path) -> None:
+    version = description["format_version"]
+    if version > FORMAT_VERSION:
+        raise UsageError(
+            f"{where} has format version {version}, and this stx_jax reads up to "
+            f"{FORMAT_VERSION}. Upgrade stx_jax to open it."
+        )
+
+
+def hashed(folder: epath.Path) -> HashedFolder:
+    """The version comes first, since a newer format may keep its hashes in another way."""
+    files = HashedFolder(folder, _REMEDY)
+    try:
+        content = (folder / DESCRIPTION).read_bytes()
+    except (FileNotFoundError, IsADirectoryError):
+        return files
+    with files.parsing(DESCRIPTION):
+        check_format(description := json.loads(content), folder / DESCRIPTION)
+    # Format 1 had no hashes. It gains them with the first file that is added to it.
+    is_old = description["format_version"] == 1
+    return HashedFolder(folder, _REMEDY, _FORMAT_1_FILES) if is_old else files
+
+
+def save_files(folder: epath.Path, files: Mapping[str, bytes | memoryview]) -> None:
+    """Adds or replaces all of these files in one step. In a run, hold its lock."""
+    if archive.is_unpacked(folder):
+        raise UsageError("An archive cannot be changed. Unpack it, and give its folder.")
+    held = hashed(folder)
+    if held.listed() is None:  # what is there is about to be vouched for
+        held.verify(filter(held.has, _FORMAT_1_FILES))
+    held.write(files)
+
+
+def read_file(folder: epath.Path, name: str) -> bytes:
+    """Checked against its hash."""
+    return hashed(folder).read(name)
+
+
+def has_file(folder: epath.Path, name: str) -> bool:
+    """Whether it was ever saved. A lost one counts, so that reading it reports the loss."""
+    return hashed(folder).has(name)
+
+
+def find_model(path: epath.PathLike) -> epath.Path:
+    """The model folder of a run directory, of an archive, or an exported one itself."""
+    path = epath.Path(path).expanduser() if storage.is_local(path) else epath.Path(path)
+    folders = [path / "model", path]
+    if path.exists() and archive.is_archive(path):
+        copy = archive.unpacked(path)
+        holding = (copy / name for name in storage.files_in(copy))
+        folders = [file.parent for file in holding if file.name in (DESCRIPTION, WEIGHTS)]
+        if len(set(folders)) > 1:
+            raise UsageError(f"{path} holds several models. Unpack it, and give the folder of one.")
+    for folder in folders:
+        if any((folder / name).exists() for name in (DESCRIPTION, TABLES, WEIGHTS)):
+            return folder
+    cause = "holds no model" if path.exists() else "does not exist"
+    raise UsageError(
+        f"{path} {cause}. Give the --workdir of a training run, or an exported folder."
+    )
+
+
+def exported_files(folder: epath.Path) -> dict[str, bytes]:
+    """All that the folder holds, checked, with its list of hashes and no path of the data."""
+    held = hashed(folder)
+    files = held.read_all(held.listed() or filter(held.has, _FORMAT_1_FILES))
+    description = json.loads(files.pop(DESCRIPTION)) | {"format_version": FORMAT_VERSION}
+    description["config"]["data"]["path"] = ""
+    files[DESCRIPTION] = storage.json_bytes(description)
+    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    unlisted = {name: (folder / name).read_bytes() for name in held.others(files)}
+    return {SUMS: listing(hashes), **unlisted, **files}
+
+
+def write_export(destination: epath.PathLike, files: Mapping[str, bytes]) -> None:
+    """To a folder or, by the end of its name, an archive. It appears whole or not at all."""
+    destination = epath.Path(destination)
+    if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
+        raise UsageError(f"{destination} already exists. Export to a new or empty folder.")
+    if archive.is_archive(destination):
+        storage.write_bytes(destination, archive.packed(destination.name, files))
+    else:
+        storage.write_folder(destination, files)
