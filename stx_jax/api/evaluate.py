@@ -18,6 +18,7 @@ from stx_jax.evaluation import report
 from stx_jax.evaluation.outside import OutsideJudges
 from stx_jax.evaluation.scoring import Scorer, Table
 from stx_jax.evaluation.systems import read_system, select_directions
+from stx_jax.formats.spreadsheets import guarded_tsv
 from stx_jax.methods.protocol import HasDraws
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.results import Result
@@ -134,8 +135,7 @@ def _write_outputs(
         rewrites = [list(map(form.normalise, line)) for line in rewrites]
     rewrites = [[text.replace("\t", " ") for text in line] for line in rewrites]
     storage.write_text(folder / f"outputs.{name}.txt", "".join(f"{r[0]}\n" for r in rewrites))
-    every = "".join("\t".join(line) + "\n" for line in rewrites)
-    storage.write_text(folder / f"rewrites.{name}.tsv", every)
+    storage.write_text(folder / f"rewrites.{name}.tsv", guarded_tsv(rewrites))
 
 
 def _shown(result: Result, direction: Direction) -> report.Rewrite:

@@ -31,9 +31,9 @@ def opened(name: str | None) -> Any:
 
 
 def input_lines(args: argparse.Namespace) -> Iterator[str]:
-    from stx_jax.formats.readers import iter_lines
+    from stx_jax.formats.tables import prose_lines
 
-    return iter_lines(opened(args.file), args.encoding)
+    return prose_lines(opened(args.file), args.encoding)
 
 
 def ready_chunks(items: Iterator[Item]) -> Iterator[list[Item]]:

@@ -10,12 +10,12 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from stx_jax.cli.console import for_output, keep_compiled_code
 from stx_jax.cli.options import add_transfer_options, transfer_options
-from stx_jax.cli.streams import add_input_arguments, input_lines, opened, progress_bar, ready_chunks
-from stx_jax.errors import UsageError
+from stx_jax.cli.streams import add_input_arguments, input_lines, progress_bar, ready_chunks
+from stx_jax.cli.tables import add_table_arguments, check_table_arguments, write_table
 
 if TYPE_CHECKING:
     from stx_jax.rewriting.results import Result
@@ -26,14 +26,11 @@ Transfer = Callable[[list[str]], list["Result"]]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser, "jsonl adds scores, edits and the status (default: text)")
     add_transfer_options(parser)
-    add = parser.add_argument
-    add("--table", metavar="FILE", help="CSV, TSV or JSON lines, written back with added columns")
-    add("--text-column", metavar="NAME", help="the table's column to rewrite")
+    add_table_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    if bool(args.table) != bool(args.text_column) or (args.table and args.file):
-        raise UsageError("Give FILE alone, or --table FILE together with --text-column NAME.")
+    check_table_arguments(args)
     from stx_jax.api.model import load
 
     keep_compiled_code()
@@ -75,27 +72,21 @@ def _write_lines(args: argparse.Namespace, transfer: Transfer) -> Iterator[list[
 
 
 def _write_table(args: argparse.Namespace, transfer: Transfer) -> Iterator[list["Result"]]:
-    from stx_jax.formats.table_writer import TableWriter
-    from stx_jax.formats.tables import open_table
+    added: dict[str, type] = {"rewrite": str, "status": str, "style_score": float}
+    for rank in range(2, args.n + 1):
+        added |= {f"rewrite_{rank}": str, f"style_score_{rank}": float}
+    if args.format == "jsonl":
+        added |= {"source": str, "rewrites": list}
 
-    table = open_table(opened(args.table), args.text_column, args.encoding)
-    more = [
-        f"{name}_{rank}" for rank in range(2, args.n + 1) for name in ("rewrite", "style_score")
-    ]
-    writer = TableWriter(table, _Output(), ["rewrite", "status", "style_score", *more])
-    for rows in ready_chunks(table.rows):
-        results = transfer([row.text for row in rows])
-        for row, result in zip(rows, results, strict=True):
-            cells: list[str | float | None] = [None] * (2 * args.n)
-            for rank, rewrite in enumerate(result.rewrites):
-                cells[2 * rank : 2 * rank + 2] = rewrite.text, round(rewrite.style_score, 4)
-            writer.write(row, [cells[0], result.status, *cells[1:]])
-        yield results
+    def cells(result: "Result") -> list[Any]:
+        found = result.to_dict()
+        for rank, rewrite in enumerate(result.rewrites, 1):
+            suffix = f"_{rank}" if rank > 1 else ""
+            found[f"rewrite{suffix}"] = rewrite.text
+            found[f"style_score{suffix}"] = round(rewrite.style_score, 4)
+        return [found.get(name) for name in added]
 
-
-class _Output:
-    def write(self, text: str) -> int:
-        return sys.stdout.write(for_output(text))
+    return write_table(args, transfer, added, cells)
 
 
 def _line_count(name: str | None) -> int | None:

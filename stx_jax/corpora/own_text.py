@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -21,11 +22,15 @@ from stx_jax.corpora.labels import Labels
 from stx_jax.corpora.layouts import read_folder
 from stx_jax.corpora.splits import check_trainable
 from stx_jax.errors import UsageError
-from stx_jax.formats.readers import iter_lines
-from stx_jax.formats.tables import open_table
+from stx_jax.formats.delimited import too_many_cells
+from stx_jax.formats.tables import open_table, prose_lines
 from stx_jax.text.style_names import check_style_names, fold
 
 __all__ = ["Gathered", "Source", "check_trainable", "gather"]
+
+_log = logging.getLogger(__name__)
+_RAGGED = "more cells than the header"
+_RAGGED_ROWS_NAMED = 10
 
 
 @dataclasses.dataclass(frozen=True)
@@ -85,7 +90,7 @@ def _style_files(
     files: Mapping[str, epath.PathLike], encoding: str, skipped: Skipped
 ) -> dict[str, list[str]]:
     lines: dict[str, list[str]] = {}
-    streams = {style: iter_lines(path, encoding) for style, path in files.items()}
+    streams = {style: prose_lines(path, encoding) for style, path in files.items()}
     for style, stream in streams.items():
         lines[style] = []
         for number, line in enumerate(stream, 1):
@@ -105,7 +110,7 @@ def _aligned_files(
     columns: list[list[str]] = []
     for path in files.values():
         column = []
-        for number, line in enumerate(iter_lines(path, encoding), 1):
+        for number, line in enumerate(prose_lines(path, encoding), 1):
             check_length(line, path, number)
             column.append(tidy(line))
         columns.append(column)
@@ -152,7 +157,9 @@ def _rows(source: Source, skipped: Skipped) -> Iterable[tuple[int, str, str, str
         source.table, source.text_column, source.encoding, source.style_column
     ).rows:
         if row.ragged:
-            skipped["more cells than the header"] += 1
+            skipped[_RAGGED] += 1
+            if skipped[_RAGGED] <= _RAGGED_ROWS_NAMED:
+                _log.warning("%s It is skipped.", too_many_cells(str(source.table), row))
         elif fold(row.style) == header[1] and fold(row.text) == header[0]:
             skipped["repeated header"] += 1
         else:

@@ -13,6 +13,7 @@ from stx_jax.evaluation.outside import OutsideJudges
 from stx_jax.evaluation.scoring import Scorer, Table
 from stx_jax.evaluation.split import Outputs, Split
 from stx_jax.formats.readers import read_lines
+from stx_jax.formats.spreadsheets import unguarded
 
 System: TypeAlias = epath.PathLike | Outputs  # a pattern of file names, or the outputs themselves
 
@@ -87,8 +88,8 @@ def read_rewrites(
     rows = [line.split("\t") for line in read_lines(path, encoding)]
     # Rewrites that start with a copy of the source resemble Li's form, but that ends in a label.
     if len(rows) == len(sources) and any(len(row) > 2 and not row[2].isdigit() for row in rows):
-        return rows
-    return [line.split("\t") for line in read_outputs(path, sources, encoding)]
+        return unguarded(rows, path)
+    return unguarded([line.split("\t") for line in read_outputs(path, sources, encoding)], path)
 
 
 def parse_systems(arguments: Iterable[str]) -> dict[str, list[str]]:

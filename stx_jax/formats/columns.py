@@ -24,6 +24,8 @@ class Header(NamedTuple):
     cells: list[str]
     title_rows: list[list[str]]
     last_line: int
+    first_line: int = 0  # the lines above it
+    settled: bool = False  # it names every wanted column, and the rows below it fit
 
 
 def find_column(columns: Sequence[str], wanted: str, name: str) -> int:
@@ -35,6 +37,20 @@ def find_column(columns: Sequence[str], wanted: str, name: str) -> int:
     if len(found) > 1:
         raise UsageError(f"{name} has {len(found)} columns called {wanted!r}. Rename all but one.")
     return found[0]
+
+
+def unused_names(names: Sequence[str], existing: Iterable[str]) -> list[str]:
+    """`names`, numbered where they would repeat each other or an existing column."""
+    taken = set(map(fold, existing))
+    unused = []
+    for name in names:
+        candidate, number = name, 1
+        while fold(candidate) in taken:
+            number += 1
+            candidate = f"{name}_{number}"
+        taken.add(fold(candidate))
+        unused.append(candidate)
+    return unused
 
 
 def find_header(lines: Sequence[str], wanted: Sequence[str], name: str) -> Header:
@@ -53,16 +69,17 @@ def find_header(lines: Sequence[str], wanted: Sequence[str], name: str) -> Heade
             named = len(names & {fold(cell.strip().strip('"')) for cell in cells})
             # A title may repeat a column's name, but it does not look like the rows below it.
             rank = (named, widths[index] > 1 and fits, -index, widths[index])
-            ranked.append((rank, delimiter, index, last_line))
+            settled = named == len(names) and bool(below) and (fits or widths[index] == 1)
+            ranked.append((rank, delimiter, index, last_line, settled))
     if not ranked:
         raise UsageError(f"{name} has no header row. Its first row must name the columns.")
-    _, delimiter, index, last_line = max(ranked, key=lambda candidate: candidate[0])
+    _, delimiter, index, last_line, settled = max(ranked, key=lambda candidate: candidate[0])
     rows = _leading_rows(lines, delimiter)
     spaced = any(cell.startswith(" ") for cell in rows[index][0][1:])
     first_line = rows[index - 1][1] if index else 0
     dialect = Dialect(delimiter, spaced)
     cells = next(read_csv([line + "\n" for line in lines[first_line:last_line]], dialect, False))
-    return Header(dialect, cells, [row for row, _ in rows[:index]], last_line)
+    return Header(dialect, cells, [row for row, _ in rows[:index]], last_line, first_line, settled)
 
 
 def read_csv(lines: Iterable[str], dialect: Dialect, strict: bool) -> "Reader":

@@ -1,6 +1,7 @@
 """Turns files and pipes into lines of text."""
 
 import codecs
+import copy
 import itertools
 from collections.abc import Iterable, Iterator
 from os import PathLike
@@ -11,6 +12,7 @@ from etils import epath
 
 from stx_jax.errors import UsageError
 
+BOM = "\ufeff"
 _CHUNK_BYTES = 1 << 16
 _SAVE_AS_TEXT = "Save it as CSV UTF-8 or as plain text (File > Save As) and pass that file."
 _NOT_TEXT = {
@@ -23,9 +25,16 @@ _NOT_TEXT = {
         "a document. Save it as plain text (UTF-8) and pass that file.",
     ),
     **dict.fromkeys((".zip", ".gz", ".bz2", ".xz", ".zst", ".7z"), "compressed. Unpack it first."),
-    **dict.fromkeys((".parquet", ".arrow", ".feather"), "a binary table. Export it as CSV first."),
+    **dict.fromkeys((".arrow", ".feather"), "a binary table. Export it as Parquet or CSV first."),
+    ".parquet": "a table. Give it as --table, with --text-column.",
 }
-_BINARY_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1", b"\x1f\x8b\x08", b"%PDF-1.")
+_BINARY_SIGNATURES = (
+    b"PK\x03\x04",
+    b"\xd0\xcf\x11\xe0\xa1\xb1",
+    b"\x1f\x8b\x08",
+    b"%PDF-1.",
+    b"PAR1\x15",
+)
 
 # Valid bytes never decode to a lone surrogate. Marking the bad ones with it, where "strict"
 # would lose the whole chunk, tells their line and lets the lines before it through.
@@ -41,6 +50,15 @@ def iter_lines(
     Only a line feed ends a line. A byte-order mark overrides `encoding`. Messages call the
     source `name`.
     """
+    lines = iter_raw_lines(source, encoding, name)
+    bare = (line if number else line.removeprefix(BOM) for number, line in enumerate(lines))
+    return (line.rstrip("\r\n") for line in bare if line)
+
+
+def iter_raw_lines(
+    source: epath.PathLike | BinaryIO, encoding: str = "utf-8", name: str | None = None
+) -> Iterator[str]:
+    """The same lines with their ends, and the first with its byte-order mark."""
     codec = _codec(encoding)
     if isinstance(source, str | PathLike):
         return _lines(_file_chunks(_text_file(source)), codec, name or str(source))
@@ -63,7 +81,7 @@ def _codec(label: str) -> webencodings.Encoding:
         ) from None
 
 
-def _text_file(source: epath.PathLike) -> epath.Path:
+def existing_file(source: epath.PathLike) -> epath.Path:
     path = epath.Path(source).expanduser()
     try:
         if not path.exists():
@@ -72,6 +90,11 @@ def _text_file(source: epath.PathLike) -> epath.Path:
             raise UsageError(f"{source} is a folder. Name a text file in it.")
     except OSError as error:
         raise _unreadable(path, error) from None
+    return path
+
+
+def _text_file(source: epath.PathLike) -> epath.Path:
+    path = existing_file(source)
     if what := _NOT_TEXT.get(path.suffix.lower()):
         raise UsageError(f"{source} is {what}")
     return path
@@ -106,14 +129,15 @@ def _decode(chunks: Iterator[bytes], codec: webencodings.Encoding, name: str) ->
     padding = "   " if len(first) < 3 and b"\n" in first else ""
     if padding:
         first = codec.codec_info.encode(padding)[0] + first
-    texts, _ = webencodings.iter_decode(itertools.chain([first], chunks), codec, "stx_mark")
+    unmarked = copy.copy(codec)  # comes back as the one in use, unless there is a mark
+    texts, used = webencodings.iter_decode(itertools.chain([first], chunks), unmarked, "stx_mark")
     text = next(texts, "").removeprefix(padding)
     if text.count("\0") > max(2, len(text) // 8):
         raise UsageError(
             f"{name} is full of zero bytes, so it is not {codec.name} text. "
             "If it is UTF-16, pass --encoding utf-16le; otherwise save it as UTF-8."
         )
-    yield text
+    yield text if used is unmarked else BOM + text
     yield from texts
 
 
@@ -124,7 +148,7 @@ def _lines(chunks: Iterator[bytes], codec: webencodings.Encoding, name: str) -> 
                 f"{name}, line {number}: bytes that are not valid {codec.name}. "
                 "Save it as UTF-8, or name its encoding, as in --encoding windows-1252."
             )
-        yield line.rstrip("\r")
+        yield line
 
 
 def _split(texts: Iterable[str]) -> Iterator[str]:
@@ -134,7 +158,7 @@ def _split(texts: Iterable[str]) -> Iterator[str]:
         if lines:
             lines[0] = "".join([*unfinished, lines[0]])
             unfinished.clear()
-            yield from lines
+            yield from (line + "\n" for line in lines)
         unfinished.append(rest)
     if last := "".join(unfinished):
         yield last

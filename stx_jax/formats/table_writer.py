@@ -1,32 +1,27 @@
-"""Writes a table back in its own format, with columns added."""
+"""Writes a table back as it was written, with columns added."""
 
-import csv
-import io
 import json
-from collections.abc import Sequence
-from typing import Protocol
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
 
 import regex
 
-from stx_jax.formats.tables import Row, Table
-from stx_jax.text.style_names import fold
+from stx_jax.errors import UsageError
+from stx_jax.formats.columns import unused_names
+from stx_jax.formats.delimited import joined, too_many_cells
+from stx_jax.formats.rows import Row, Table
+from stx_jax.formats.spreadsheets import inert
 
 Value = str | int | float | None
 
-_FORMULA = regex.compile(r"[\t\r\n]|[\s\p{C}]*[=+\-@＝＋－＠]")
 _UNPRINTABLE = regex.compile(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-
-
-def inert(value: Value) -> str:
-    """A cell that no spreadsheet reads as a formula."""
-    if isinstance(value, str):
-        return "'" + value if _FORMULA.match(value) else value
-    return "" if value is None else str(value)
+_STRING_OR_BREAK = regex.compile(r'("(?:[^"\\]++|\\.)*+")|[\r\n]\s*')
 
 
 def json_line(value: object) -> str:
     """Readable JSON that holds nothing a terminal would obey or a reader take for a line end."""
-    line = json.dumps(value, ensure_ascii=False)
+    line = json.dumps(value, ensure_ascii=False, default=str)
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
@@ -40,38 +35,65 @@ class TableWriter:
     def __init__(self, table: Table, stream: Writable, added_columns: Sequence[str]) -> None:
         self._table = table
         self._stream = stream
-        self.added_columns = _unused_names(added_columns, table.header)
-        if table.dialect is not None:
-            for cells in [*table.title_rows, [*table.header, *self.added_columns]]:
-                self._write_cells(cells)
+        self.added_columns = unused_names(added_columns, table.header)
+        before, after = table.opening
+        stream.write(before + (self._cells(self.added_columns) if table.dialect else "") + after)
 
     def write(self, row: Row, values: Sequence[Value]) -> None:
         """Writes `row` as it was read, with one value for each added column."""
-        if isinstance(row.cells, dict):
-            names = _unused_names(self.added_columns, list(row.cells))
-            self._stream.write(json_line(row.cells | dict(zip(names, values, strict=True))) + "\n")
-            return
-        width = len(self._table.header)
-        padded = row.cells + [""] * (width - len(row.cells))
-        # A ragged row's extra cells go last, so that the added ones stay under their names.
-        self._write_cells([*padded[:width], *map(inert, values), *padded[width:]])
+        check_row(self._table, row)
+        if row.around is None:
+            self._stream.write(row.raw)
+        elif isinstance(row.cells, Mapping):
+            self._stream.write(_fields(row.cells, self.added_columns, values).join(row.around))
+        else:
+            self._stream.write(self._cells(values).join(row.around))
 
-    def _write_cells(self, cells: list[str]) -> None:
+    def close(self) -> None:
+        self._stream.write(self._table.closing)
+
+    def _cells(self, values: Sequence[Value]) -> str:
         assert self._table.dialect is not None
-        # csv quotes a carriage return only if its own line end has one.
-        buffer = io.StringIO()
-        csv.writer(buffer, delimiter=self._table.dialect.delimiter).writerow(cells)
-        self._stream.write(buffer.getvalue().removesuffix("\r\n") + "\n")
+        return joined(["", *map(inert, values)], self._table.dialect)
 
 
-def _unused_names(names: Sequence[str], existing: Sequence[str]) -> list[str]:
-    taken = set(map(fold, existing))
-    unused = []
-    for name in names:
-        candidate, number = name, 1
-        while fold(candidate) in taken:
-            number += 1
-            candidate = f"{name}_{number}"
-        taken.add(fold(candidate))
-        unused.append(candidate)
-    return unused
+class JsonLinesWriter:
+    """Writes any table as JSON lines: each row's own fields, then the added ones."""
+
+    def __init__(self, table: Table, stream: Writable, added_columns: Sequence[str]) -> None:
+        self._table, self._stream = table, stream
+        self._names = unused_names(table.header, ())
+        self.added_columns = unused_names(added_columns, table.header)
+
+    def write(self, row: Row, values: Sequence[Any]) -> None:
+        check_row(self._table, row)
+        if row.raw:
+            return
+        cells = row.cells
+        if not isinstance(cells, Mapping):
+            cells = dict(zip(self._names, cells + [""] * len(self._names), strict=False))
+        if row.around is None or self._table.dialect:
+            opened = json_line({name: _finite(cell) for name, cell in cells.items()})[:-1]
+        else:
+            written = row.around[0][row.around[0].index("{") :]
+            opened = _STRING_OR_BREAK.sub(lambda match: match[1] or "", written)
+        self._stream.write(opened + _fields(cells, self.added_columns, values) + "}\n")
+
+    def close(self) -> None:
+        pass
+
+
+def check_row(table: Table, row: Row) -> Row:
+    if row.ragged:
+        raise UsageError(too_many_cells(table.name, row))
+    return row
+
+
+def _fields(existing: Mapping[str, Any], names: Sequence[str], values: Sequence[Any]) -> str:
+    added = dict(zip(unused_names(names, existing), values, strict=True))
+    return (", " if existing else "") + json_line(added)[1:-1]
+
+
+def _finite(cell: Any) -> Any:
+    """JSON has no NaN or infinity."""
+    return None if isinstance(cell, float) and not math.isfinite(cell) else cell

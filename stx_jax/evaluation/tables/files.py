@@ -8,6 +8,7 @@ from typing import Any
 
 from stx_jax.evaluation.tables import cells
 from stx_jax.evaluation.tables.cells import TITLES
+from stx_jax.formats.spreadsheets import inert
 
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -96,7 +97,7 @@ def markdown_grid(headings: Sequence[str], body: Iterable[Sequence[str]]) -> str
 
 def spreadsheet_text(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return inert(text)
 
 
 def latex_text(text: str) -> str:

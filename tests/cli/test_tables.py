@@ -1,0 +1,84 @@
+import datetime
+import decimal
+import io
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from stx_jax.api.evaluate import _write_outputs
+from stx_jax.cli.main import main
+from stx_jax.corpora.toy import toy_corpus
+from stx_jax.formats import parquet
+from tests.support import assert_refused, call
+
+BAD = "The soup was terrible."
+
+
+@pytest.fixture
+def transfer(trained):
+    return ["transfer", trained("editor"), "--to", "positive"]
+
+
+def test_a_table_given_as_prose_is_refused(transfer, tmp_path, capsys):
+    (path := tmp_path / "a.csv").write_text(f"id,text\n1,{BAD}\n")
+    styles = ["--style", f"a={path}", "--style", f"b={path}"]
+    for arguments in (
+        [*transfer, path],
+        ["classify", transfer[1], path],
+        ["check", *styles],
+        ["check", *styles, "--aligned"],
+    ):
+        assert_refused(call(main, arguments, capsys), "a.csv", "--table")
+
+
+def test_a_row_with_too_many_cells_is_named(transfer, tmp_path, capsys):
+    (path := tmp_path / "a.csv").write_text(f"id,text,label\n1,{BAD},bad\n2,bad, and cold,bad\n")
+    table = ["--table", path, "--text-column", "text"]
+    ran = call(main, [*transfer, *table], capsys)
+    assert (ran.status, ran.out.count("\n")) == (2, 2) and "line 3: 4 cells" in ran.err
+    assert "line 3: 4 cells" in call(main, ["check", *table, "--style-column=label"], capsys).err
+
+
+def test_a_table_as_json_lines(transfer, capsys):
+    arguments = [*transfer, "--table", "-", "--text-column", "text", "--format", "jsonl"]
+    row = json.loads(call(main, arguments, capsys, f"id,text\n07,{BAD}\n".encode()).out)
+    assert (row["id"], row["text"], row["status"]) == ("07", BAD, "ok")
+    assert row["rewrite"] == row["rewrites"][0]["text"] != BAD and row["rewrites"][0]["edits"]
+
+
+def test_classify_adds_columns(trained, capsys):
+    arguments = ["classify", trained("editor"), "--table", "-", "--text-column", "text"]
+    ran = call(main, arguments, capsys, f"\ufeffid;text\r\n1;{BAD}\r\n".encode())
+    assert ran.out.startswith(f"\ufeffid;text;style;probability\r\n1;{BAD};negative;")
+
+
+def test_parquet_keeps_its_columns_and_types(transfer, tmp_path, capsysbinary, monkeypatch):
+    monkeypatch.setattr(parquet, "_BATCH_ROWS", 2)
+    source = pa.table(
+        {
+            "Text": pa.array([BAD, None, "=1+1"]).dictionary_encode(),
+            "price": [decimal.Decimal("19.990000000000000001")] * 3,
+            "day": [datetime.date(2024, 1, 2)] * 3,
+            "tags": [["a"], [], None],
+        },
+        metadata={"made": "here"},
+    )
+    pq.write_table(source, path := tmp_path / "a.parquet")
+    arguments = [*transfer, "--table", path, "--text-column", "text"]
+    written = pq.read_table(io.BytesIO(call(main, arguments, capsysbinary).out))
+    kept, source = written.select(source.column_names), pq.read_table(path)
+    assert kept.to_pylist() == source.to_pylist() and kept.schema.equals(source.schema, True)
+    assert written["status"].to_pylist() == ["ok", "empty", "unchanged"]
+    assert written["rewrite"].to_pylist()[1:] == ["", "=1+1"]
+    lines = call(main, [*arguments, "--format=jsonl"], capsysbinary).out.splitlines()
+    assert json.loads(lines[0])["price"] == "19.990000000000000001"
+    path.write_bytes(path.read_bytes()[:-20])
+    ran = call(main, arguments, capsysbinary)
+    assert ran.status == 2 and b"a.parquet as Parquet" in ran.err
+
+
+def test_evaluation_writes_no_formula(tmp_path):
+    _write_outputs(tmp_path, toy_corpus(), ("negative", "positive"), [["= a", "- b"]])
+    assert (tmp_path / "rewrites.negative.tsv").read_text() == "'= a\t'- b\n"
