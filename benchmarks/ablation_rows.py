@@ -132,11 +132,6 @@ ROWS = [
     _off("adaptive", hide_ordinary=0, hide_style=0),
     Row("adaptive", "`optimizer.name=adam`", {"optimizer.name": "adam"}),
     Row("adaptive", "8,000 tokens", {"data.vocab_size": 8000}),
-    Row(
-        "adaptive",
-        "8,000 tokens, `sampled_tokens=1024`",
-        {"data.vocab_size": 8000, "model.sampled_tokens": 1024},
-    ),
     Row("adaptive", "`prune=False`", {}, {"rewrite.prune": False}),
     Row("adaptive", "`rank=False`", {}, {"rewrite.rank": False}),
 ]

@@ -9,8 +9,8 @@ from typing import Any
 import jax
 
 from stx_jax import storage
-from stx_jax.api.experiment import run_experiment
 from stx_jax.api.model import load_rewriter
+from stx_jax.api.stages import run_experiment
 from stx_jax.cli.console import at_least, command, keep_compiled_code, keep_freed_memory
 from stx_jax.config import Settings
 from stx_jax.corpora.corpus import Corpus

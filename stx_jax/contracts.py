@@ -4,18 +4,16 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from stx_jax.config import OptimizerSpec
+from stx_jax.text.edits import Edit, Span, apply_edits, edits_between, touches
 
-PAD, UNKNOWN, START, END, MASK, SEPARATOR, FILL = range(7)
-SPECIAL_COUNT = 7  # ids below this mean the same as tokens and as words
 IMPOSSIBLE = -1e9  # a log-probability; finite, so that sums and gradients stay numbers
 
 Params = dict[str, Any]  # a tree of arrays for each parameter group
 Batch = dict[str, Any]  # arrays whose first two axes are (style, row)
-Tables = dict[str, np.ndarray]  # what a method keeps beside its weights
+Tables = dict[str, Any]  # what a method keeps beside its weights: arrays, and files as bytes
 Metrics = dict[str, Float[Array, ""]]
 Loss = Callable[[Params, Batch, PRNGKeyArray], tuple[Float[Array, ""], Metrics]]
 
@@ -50,26 +48,37 @@ class Update(NamedTuple):
 class Request:
     """One sentence to rewrite."""
 
-    words: tuple[str, ...]
-    protected: tuple[bool, ...]
+    text: str
+    protected: tuple[Span, ...]  # no edit may touch these
     source: int
     target: int
-    seed: int  # from the user's seed and the sentence, never from its row
-    level: float = 0.0  # the method's own strength
+    seed: int = 0  # the user's: mix it with the text, never with the request's row
+    level: float = 0.0  # one of the method's own settings, from its dial
     count: int = 1  # how many rewrites the user wants
-    like: tuple[str, ...] = ()  # a sentence in the wanted style
+    like: str = ""  # a sentence in the wanted style
+    avoid: tuple[str, ...] = ()  # words and phrases that bar a candidate
 
 
 class Candidate(NamedTuple):
-    words: tuple[str, ...]
+    text: str
     score: float  # in nats, higher is better; comparable between levels
+    edits: tuple[Edit, ...]
+    size: int  # words removed and added
+
+    @classmethod
+    def of(cls, request: Request, text: str, score: float) -> "Candidate":
+        """From a whole sentence, less the edits that touch what is protected."""
+        source, found = request.text, edits_between(request.text, text)
+        edits = tuple(e for e in found if not touches(e.start, e.end, request.protected))
+        size = sum(len(f"{source[e.start : e.end]} {e.replacement}".split()) for e in edits)
+        return cls(apply_edits(source, edits), score, edits, size)
 
 
 class Dial(NamedTuple):
-    """A method's own strengths, weakest first."""
+    """A method's levels, weakest first."""
 
     levels: tuple[float, ...]
-    first: int = 0  # where the search for the least strength that works begins
+    first: int = 0  # where the search for the least level that works begins
 
 
 class Validation(NamedTuple):

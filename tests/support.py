@@ -37,20 +37,32 @@ def tiny_settings(method, **overrides):
     return resolve(defaults(method, "smoke"), {"data.name": "toy", **dotted})
 
 
+def word_method(name, vocabulary, text, **overrides):
+    from stx_jax.methods import METHODS
+
+    settings, kind = tiny_settings(name, **{"data__vocab_size": 600, **overrides}), METHODS[name]
+    return kind(settings, vocabulary, kind.prepare(settings, vocabulary, text))
+
+
+def _encoded(corpus):
+    from stx_jax.style.encoded import encode_corpus
+
+    vocabulary, text, _ = encode_corpus(corpus)
+    return word_method("adaptive", vocabulary, text).vocabulary, text
+
+
 @functools.cache
 def encoded_toy(styles=("negative", "positive")):
     from stx_jax.corpora.toy import toy_corpus
-    from stx_jax.style.encoded import encode_corpus
 
-    return encode_corpus(toy_corpus(400, styles=styles), 600)[:2]
+    return _encoded(toy_corpus(400, styles=styles))
 
 
 def encoded(**lines):
-    """The vocabulary and text of a few lines for each style."""
+    """The vocabulary, with its tokens, and the text of a few lines for each style."""
     from stx_jax.corpora.corpus import Corpus
-    from stx_jax.style.encoded import encode_corpus
 
-    return encode_corpus(Corpus(tuple(lines), lines, lines, lines), 600)[:2]
+    return _encoded(Corpus(tuple(lines), lines, lines, lines))
 
 
 def untrained(name, styles=("negative", "positive"), **overrides):
@@ -58,10 +70,9 @@ def untrained(name, styles=("negative", "positive"), **overrides):
     import jax
 
     from stx_jax.batches.batching import Sampler
-    from stx_jax.methods import METHODS
 
     vocabulary, text = encoded_toy(styles)
-    method = METHODS[name](tiny_settings(name, **overrides), vocabulary)
+    method = word_method(name, vocabulary, text, **overrides)
     random = np.random.default_rng(0)
     params = jax.tree.map(
         lambda leaf: jax.device_put(random.normal(0, 0.3, leaf.shape).astype(np.float32)),
@@ -70,7 +81,7 @@ def untrained(name, styles=("negative", "positive"), **overrides):
     return (
         method,
         params,
-        method.make_batch(Sampler(text, vocabulary, 4, 0, buckets=1).sample(0), {}),
+        method.make_batch(Sampler(text, method.lengths(text), 4, 0, buckets=1).sample(0), text),
     )
 
 

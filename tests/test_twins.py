@@ -3,15 +3,14 @@
 import numpy as np
 import pytest
 
-from stx_jax.contracts import END
-from tests.support import encoded_toy, tiny_settings
+from stx_jax.style.word_ids import END
+from tests.support import encoded_toy, word_method
 
 torch = pytest.importorskip("torch")
 
 
 @pytest.mark.parametrize("beams", [1, 3])
 def test_the_twins_write_what_we_write(beams, monkeypatch):
-    from stx_jax.methods.adaptive.method import Adaptive
 
     from timing import ours
     from twins.network import Network
@@ -19,15 +18,16 @@ def test_the_twins_write_what_we_write(beams, monkeypatch):
     from twins.tuned import Tuned
 
     monkeypatch.setattr(torch, "compile", lambda function, **_: function)
-    settings = tiny_settings("adaptive", recipe="paper", decode__search="beam", decode__beams=beams)
     vocabulary, text = encoded_toy()
-    params = ours.untrained_weights(Adaptive(settings, vocabulary))
+    fields = {"recipe": "paper", "decode__search": "beam", "decode__beams": beams}
+    method = word_method("adaptive", vocabulary, text, **fields)
+    params = ours.untrained_weights(method)
     sentences = [tuple(vocabulary.words[w] for w in text.sentence(i)[:i]) for i in range(2, 8)]
-    expected = ours.Decoding(settings, vocabulary, params)(sentences)
+    expected = ours.Decoding(method, params)(sentences)
     assert len(np.unique(np.concatenate(expected))) > 3
 
     asked = [[*vocabulary.tokenizer.encode(s), END] for s in sentences], ours.TARGET, ours.WEIGHT
-    network = Network(params, settings.model)
+    network = Network(params, method.settings.model)
     assert Tuned(network, half=False).search(*asked, beams, 4) == expected
     assert Plain(network).beam(*asked, beams) == expected
     assert beams > 1 or Plain(network).greedy(*asked) == expected

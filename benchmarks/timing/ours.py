@@ -11,13 +11,14 @@ from jaxtyping import Float, Int
 from stx_jax import mesh
 from stx_jax.batches.batching import Sampler
 from stx_jax.config import Settings
-from stx_jax.contracts import END, Params, Request
+from stx_jax.contracts import Params
 from stx_jax.methods.adaptive.losses import style_embeddings
 from stx_jax.methods.adaptive.method import Adaptive
 from stx_jax.methods.settings import defaults, resolve
+from stx_jax.methods.words.adapter import WordRequest
 from stx_jax.nn.rows import merge_styles
 from stx_jax.style.encoded import EncodedText
-from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.style.word_ids import END
 from stx_jax.training.trainer import Trainer
 
 TARGET, WEIGHT = 1, 2.0
@@ -38,15 +39,13 @@ def untrained_weights(method: Adaptive) -> Params:
 
 
 class Training:
-    def __init__(
-        self, settings: Settings, vocabulary: Vocabulary, text: EncodedText, dispatches: int
-    ) -> None:
-        method, config = Adaptive(settings, vocabulary), settings.train
+    def __init__(self, method: Adaptive, text: EncodedText, dispatches: int) -> None:
+        settings, vocabulary, config = method.settings, method.vocabulary, method.settings.train
         rows, self._group = config.batch_size // vocabulary.style_count, config.steps_per_dispatch
         sampler = Sampler(
-            text, vocabulary, rows, 0, self._group, config.buckets, config.bucket_saving
+            text, method.lengths(text), rows, 0, self._group, config.buckets, config.bucket_saving
         )
-        self._make_batch = functools.partial(method.make_batch, tables={})
+        self._make_batch = functools.partial(method.make_batch, text=text)
         self._trainer = Trainer(settings, method.init, method.updates(), self._make_batch, sampler)
         self._live = self._trainer.initial_state().live
         self._steps = representative_steps(sampler, self._group, dispatches)
@@ -71,13 +70,13 @@ def representative_steps(sampler: Sampler, group: int, count: int) -> list[int]:
 
 
 class Decoding:
-    def __init__(self, settings: Settings, vocabulary: Vocabulary, params: Params) -> None:
-        self._generator = Adaptive(settings, vocabulary).generator
+    def __init__(self, method: Adaptive, params: Params) -> None:
+        self._generator = method.generator
         self._params = jax.device_put(params)
-        self._tables = {"moments": np.ones((2, settings.model.width), np.float32)}
+        self._tables = {"moments": np.ones((2, method.settings.model.width), np.float32)}
 
     def __call__(self, sentences: Sequence[tuple[str, ...]]) -> list[list[int]]:
-        requests = [Request(words, (), 0, TARGET, 0, WEIGHT) for words in sentences]
+        requests = [WordRequest(words, (), 0, TARGET, 0, WEIGHT) for words in sentences]
         found = self._generator.hypotheses(self._params, self._tables, requests, room=0)
         best = [hypotheses.tokens[0].tolist() for hypotheses in found]
         return [tokens[: tokens.index(END) + 1] for tokens in best]

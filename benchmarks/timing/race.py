@@ -9,13 +9,13 @@ from typing import Any
 import jax
 import numpy as np
 import torch
+from jaxtyping import Int
 
-from stx_jax.contracts import END, PAD
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import TrainingError, UsageError
 from stx_jax.methods.adaptive.method import Adaptive
 from stx_jax.style.encoded import EncodedText, encode_corpus
-from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.style.word_ids import END, PAD
 
 from timing import ours
 from timing.clock import Lap, median_rates
@@ -33,14 +33,13 @@ _LEAST_AGREEMENT = 0.9  # of float32 rewrites; rounding may turn a near tie
 @dataclasses.dataclass(frozen=True)
 class Sizes:
     train_batch: int
-    sampled_tokens: int
     steps_per_dispatch: int
     greedy: tuple[int, int]  # sentences in a batch, and in a lap
     beam: tuple[int, int]
 
 
-_CPU = Sizes(BATCH, 1024, 1, (512, 8192), (32, 768))
-_ACCELERATOR = Sizes(4096, 0, 10, (4096, 32768), (1024, 8192))
+_CPU = Sizes(BATCH, 1, (512, 8192), (32, 768))
+_ACCELERATOR = Sizes(4096, 10, (4096, 32768), (1024, 8192))
 
 
 class Race:
@@ -51,9 +50,12 @@ class Race:
         self.sizes, self.half = _CPU if on_cpu else _ACCELERATOR, not on_cpu
         self.device = torch.device("cpu" if on_cpu else "cuda")
         self.settings = paper_settings({"train.precision": "float32"})
-        whole = encode_corpus(corpus, self.settings.data.vocab_size)
-        self.vocabulary, self.text = whole[0], self._short_only(*whole[:2])
-        self.method = Adaptive(self.settings, self.vocabulary)
+        vocabulary, whole, _ = encode_corpus(corpus)
+        tables = Adaptive.prepare(self.settings, vocabulary, whole)
+        self._method = lambda fields: Adaptive(paper_settings(fields), vocabulary, tables)
+        self.method = self._method({"train.precision": "float32"})
+        self.vocabulary = self.method.vocabulary
+        self.text = self._short_only(self.method.lengths(whole), whole)
         self.params = ours.untrained_weights(self.method)
         spread = self.text.spread(0, self.sizes.greedy[1])
         order = np.resize(np.random.default_rng(0).permutation(spread), self.sizes.greedy[1])
@@ -61,18 +63,18 @@ class Race:
         self.sentences = [tuple(words[word] for word in self.text.sentence(i)) for i in order]
 
     @staticmethod
-    def _short_only(vocabulary: Vocabulary, text: EncodedText) -> EncodedText:
+    def _short_only(lengths: Int[np.ndarray, " sentences"], text: EncodedText) -> EncodedText:
         """The sentences that fit the plain twin's rows, END included."""
-        kept = np.add.reduceat(vocabulary.token_counts[text.words], text.offsets[:-1]) < LENGTH
+        kept = lengths < LENGTH
         sizes, style_offsets = np.diff(text.offsets), np.r_[0, np.cumsum(kept)][text.style_offsets]
         if np.diff(style_offsets).min() < BATCH:
             raise UsageError(f"The race needs {BATCH} sentences a style of under {LENGTH} tokens.")
         offsets = np.r_[0, np.cumsum(sizes[kept])]
-        return EncodedText(text.words[np.repeat(kept, sizes)], offsets, style_offsets)
+        words = text.words[np.repeat(kept, sizes)]
+        return dataclasses.replace(text, words=words, offsets=offsets, style_offsets=style_offsets)
 
-    def network(self, sampled_tokens: int = 0) -> Network:
-        config = dataclasses.replace(self.settings.model, sampled_tokens=sampled_tokens)
-        return Network(self.params, config).to(self.device)
+    def network(self) -> Network:
+        return Network(self.params, self.settings.model).to(self.device)
 
     def tokens(self, sentences: Sequence[tuple[str, ...]]) -> list[list[int]]:
         return [[*self.vocabulary.tokenizer.encode(words), END] for words in sentences]
@@ -98,32 +100,26 @@ class Race:
     def train(self) -> dict[str, float]:
         sizes = self.sizes
 
-        def training(batch: int, sampled_tokens: int) -> ours.Training:
-            fields = {
-                "train.batch_size": batch,
-                "train.steps_per_dispatch": sizes.steps_per_dispatch,
-                "train.buckets": 6,
-                "train.bucket_saving": 0.1,
-                "model.sampled_tokens": sampled_tokens,
-            }
-            return ours.Training(paper_settings(fields), self.vocabulary, self.text, dispatches=20)
-
         def twin_lap(twin: Plain | Tuned, batches: list[Any]) -> float:
             losses = [twin.train(*batch) for batch in batches]
             assert np.isfinite(float(losses[-1]))  # reading it also waits for the device
             return sum(len(tokens) for tokens, _ in batches)
 
-        own = training(sizes.train_batch, sizes.sampled_tokens)
+        fields = {
+            "train.batch_size": sizes.train_batch,
+            "train.steps_per_dispatch": sizes.steps_per_dispatch,
+            "train.buckets": 6,
+            "train.bucket_saving": 0.1,
+        }
+        own = ours.Training(self._method(fields), self.text, dispatches=20)
         batches = own.batches()
         small = [(tokens[:BATCH], styles[:BATCH]) for tokens, styles in batches]
-        tuned = Tuned(self.network(sizes.sampled_tokens), self.half)
+        tuned = Tuned(self.network(), self.half)
         laps: dict[str, Lap] = {
             "ours": own.lap,
             "plain": functools.partial(twin_lap, Plain(self.network()), small),
             "tuned": functools.partial(twin_lap, tuned, batches),
         }
-        if sizes.sampled_tokens:
-            laps["ours_whole_softmax"] = training(sizes.train_batch, 0).lap
         for lap in laps.values():
             lap()
         return median_rates(laps, self.rounds)
@@ -132,7 +128,7 @@ class Race:
         """Rates, and the share of each twin's rewrites that are the same as ours."""
         batch, count = self.sizes.beam if beams > 1 else self.sizes.greedy
         fields = {"decode.search": "beam", "decode.beams": beams, "rewrite.batch_size": batch}
-        own = ours.Decoding(paper_settings(fields), self.vocabulary, self.params)
+        own = ours.Decoding(self._method(fields), self.params)
         plain, tuned = Plain(self.network()), Tuned(self.network(), self.half)
 
         def twin(search: Callable[..., Any], *more: Any) -> Callable[..., Any]:

@@ -8,8 +8,8 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor
 from torch.nn import functional
 
-from stx_jax.contracts import END, PAD, SPECIAL_COUNT, START
 from stx_jax.nn.masked import IMPOSSIBLE
+from stx_jax.style.word_ids import END, SPECIAL_COUNT, START
 
 from twins import onednn
 from twins.network import Heads, Network, norm
@@ -38,20 +38,8 @@ class Tuned:
         self._step = torch.compile(self.step, dynamic=True)
 
     def loss(self, tokens: Int[Tensor, "rows length"], styles: Tensor) -> Tensor:
-        network, config = self.network, self.network.config
-        state, style_loss = network.reconstruct(tokens, styles)
-        embedding, bias, count = network.embedding, network.output_bias, config.sampled_tokens
-        if not 0 < count < len(bias):
-            return network.cross_entropy(state, tokens) + style_loss
-        present = torch.zeros_like(bias).index_fill(0, tokens.flatten(), 1)
-        drawn = (present + torch.rand_like(bias) / 2).topk(count).indices
-        own = present[drawn]
-        weight = (1 - own) * torch.log((len(bias) - own.sum()) / (count - own.sum()).clamp(min=1))
-        total = network.linear(state, embedding[drawn], bias[drawn] + weight).logsumexp(dim=-1)
-        chosen = (state * functional.embedding(tokens, embedding)).sum(dim=-1) + bias[tokens]
-        mean = (state * embedding.mean(dim=0)).sum(dim=-1) + bias.mean()
-        losses, real = total - torch.lerp(chosen, mean, config.label_smoothing), tokens != PAD
-        return (losses * real).sum() / real.sum() + style_loss
+        state, style_loss = self.network.reconstruct(tokens, styles)
+        return self.network.cross_entropy(state, tokens) + style_loss
 
     def train(self, tokens: Int[np.ndarray, "rows length"], styles: np.ndarray) -> Tensor:
         self.network.train()

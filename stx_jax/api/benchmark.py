@@ -7,8 +7,8 @@ from pathlib import Path
 import jax
 
 from stx_jax import mesh
-from stx_jax.api.experiment import run_experiment
 from stx_jax.api.preparation import prepared_run
+from stx_jax.api.stages import run_experiment
 from stx_jax.config import Settings
 from stx_jax.corpora.builtin import load_corpus
 from stx_jax.corpora.corpus import Corpus

@@ -1,7 +1,9 @@
 """Fits a model to a corpus, and its training to the time that is left."""
 
+import dataclasses
 import logging
 import time
+from collections.abc import Mapping
 from typing import Any
 
 import jax
@@ -9,10 +11,10 @@ import numpy as np
 
 from stx_jax import mesh
 from stx_jax.api.experiment import Experiment
+from stx_jax.config import Settings
 from stx_jax.corpora.corpus import Corpus
-from stx_jax.methods.settings import defaults
+from stx_jax.methods.settings import defaults, resolve
 from stx_jax.rewriting.validation import validate
-from stx_jax.run.model import Trained
 
 _log = logging.getLogger(__name__)
 _MOST_EPOCHS = 20  # beyond this, a model only learns its corpus by heart
@@ -20,6 +22,32 @@ _FEWEST_STEPS = 100
 _VALIDATIONS = 2
 _SHARE_FOR_DEV = 0.1  # of the time left, for validation and calibration
 _TIMED_SENTENCES = 16
+
+
+@dataclasses.dataclass(frozen=True)
+class Budget:
+    """Minutes become a step count once. A resumed run keeps it, or scales it to new minutes."""
+
+    minutes: float
+    started: float
+    overrides: Mapping[str, Any]
+    notes: Mapping[str, Any]  # kept in run.json: what was `sized`, and `planned` for what `minutes`
+
+    @property
+    def is_planned(self) -> bool:
+        return "planned" in self.notes or "train.steps" in self.overrides
+
+    @property
+    def settings(self) -> Settings:
+        if planned := dict(self.notes.get("planned", {})):
+            steps = planned["train.steps"] * self.minutes / self.notes["minutes"]
+            planned["train.steps"] = max(1, round(steps))
+        return resolve(self.notes["sized"], planned | dict(self.overrides))
+
+    def planned(self, experiment: Experiment) -> "Budget":
+        found = plan(experiment, self.started + 60 * self.minutes)
+        notes = {**self.notes, "planned": found, "minutes": self.minutes}
+        return dataclasses.replace(self, notes=notes)
 
 
 def sized(corpus: Corpus, method: str, minutes: float) -> dict[str, Any]:
@@ -54,8 +82,7 @@ def plan(experiment: Experiment, deadline: float) -> dict[str, int]:
     per_step = trainer.seconds_per_step(min(8.0, 0.02 * (deadline - time.monotonic())))
     params = mesh.to_host(trainer.initial_state().live.params)
     begun = time.monotonic()
-    tables = experiment.method.finish(params, experiment.text)
-    rewriter = experiment.rewriter(Trained(0, params, tables))
+    rewriter = experiment.rewriter(experiment.finished(0, params))
     validate(rewriter, experiment.dev, _TIMED_SENTENCES)
     compiled = time.monotonic()
     validate(rewriter, experiment.dev, _TIMED_SENTENCES)

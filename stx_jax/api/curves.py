@@ -13,7 +13,6 @@ from stx_jax.evaluation.scoring import Scorer, diversity
 from stx_jax.methods.protocol import HasLatents
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.rewriter import Rewriter
-from stx_jax.rewriting.sentence import read_sentence
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.records import METRICS, VALIDATION, read_records
 
@@ -64,23 +63,17 @@ def latents(rewriter: Rewriter, scorer: Scorer, directions: Sequence[Direction])
     if not isinstance(rewriter.method, HasLatents):
         return []
     rows = [
-        (sentence, source, target)
+        (line, source, target)
         for source, target in dict(directions).items()
         for line in scorer.sources[source]
-        if rewriter.fits(sentence := read_sentence(line, rewriter.vocabulary))
+        if rewriter.method.fits(line)
     ]
     index, found = rewriter.styles.index, []
     for strength in STRENGTHS[::2]:
         requests = [
-            Request(
-                sentence.words,
-                sentence.protected,
-                index(source),
-                index(target),
-                seed=0,
-                level=sum(rewriter.levels(Options(target, strength=strength))),
-            )
-            for sentence, source, target in rows
+            Request(line, (), index(source), index(target), level=level)
+            for line, source, target in rows
+            for level in rewriter.levels(Options(target, strength=strength)) or [0.0]
         ]
         vectors = rewriter.method.latents(rewriter.params, requests)
         found.append(Latents(strength, vectors, [source for _, source, _ in rows]))

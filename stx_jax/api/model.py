@@ -89,9 +89,8 @@ class Model:
     def warmup(self) -> None:
         """Compiles every shape that `transfer` uses, so that no request waits for that."""
         vocabulary = self._rewriter.vocabulary
-        usable = ~vocabulary.fixed & (vocabulary.token_counts == 1)
-        usable &= [word.isalpha() for word in vocabulary.words]
-        word = vocabulary.words[(vocabulary.evidence[0] - 100 * ~usable).argmax()]
+        usable = ~vocabulary.fixed & [word.isalpha() for word in vocabulary.words]
+        word = vocabulary.words[(vocabulary.evidence[0] * vocabulary.counts[0] * usable).argmax()]
         texts = [" ".join([word] * length) for length in (3, 9, 13, 16, 24, 36, 48, 64, 100)]
         like = word if "like" in self._rewriter.method.options else None
         for n in (1, 2):
@@ -110,7 +109,7 @@ def load(path: epath.PathLike, config: Mapping[str, Any] | None = None) -> Model
 def load_rewriter(path: epath.PathLike, config: Mapping[str, Any]) -> tuple[Rewriter, Settings]:
     prepared, trained = load_model(path)
     settings = for_inference(freeze(prepared.config), config)
-    method = METHODS[settings.method](settings, prepared.vocabulary)
+    method = METHODS[settings.method](settings, prepared.vocabulary, prepared.tables)
     return Rewriter(method, settings.rewrite, prepared, trained), settings
 
 

@@ -8,11 +8,9 @@ from typing import Any
 
 from etils import epath
 
-from stx_jax.api import budget
-from stx_jax.api.experiment import Experiment, run_experiment
+from stx_jax.api.budget import Budget, sized
 from stx_jax.api.model import Model
-from stx_jax.config import Settings
-from stx_jax.corpora.corpus import Corpus
+from stx_jax.api.stages import run_experiment
 from stx_jax.corpora.own_text import Source, check_trainable, gather
 from stx_jax.errors import UsageError
 from stx_jax.methods.settings import resolve
@@ -66,41 +64,9 @@ def train_on_source(
     for reason, count in skipped.items():
         _log.warning("Skipped %s: %s.", f"{count:,}", reason)
     check_trainable(corpus)
-    train_on_corpus(corpus, RunDirectory(workdir), method, minutes, overrides, started)
-
-
-def train_on_corpus(
-    corpus: Corpus,
-    directory: RunDirectory,
-    method: str,
-    minutes: float,
-    overrides: Mapping[str, Any],
-    started: float,
-) -> None:
-    """The budget becomes a step count once. A resumed run keeps it, or scales it to new minutes."""
-    held = (directory.manifest() or {}).get("budget", {})
-    notes = {"minutes": minutes, "sized": budget.sized(corpus, method, minutes)} | held
-    if notes["sized"]["method"] != method:  # so that the refusal names the method
-        notes["sized"] = budget.sized(corpus, method, minutes)
-    planned = dict(notes.get("planned", {}))
-    if planned:
-        planned["train.steps"] = max(1, round(planned["train.steps"] * minutes / notes["minutes"]))
-    settings = resolve(notes["sized"], planned | dict(overrides))
-
-    def plan(experiment: Experiment) -> Settings:
-        notes["planned"] = budget.plan(experiment, started + 60 * minutes)
-        notes["minutes"] = minutes
-        settled = resolve(notes["sized"], notes["planned"] | dict(overrides))
-        manifest = {"config": settled.to_dict(), "corpus": corpus.fingerprint, "budget": notes}
-        directory.write_manifest(manifest)
-        return settled
-
-    is_settled = planned or "train.steps" in overrides
-    run_experiment(
-        settings,
-        corpus,
-        directory,
-        None if is_settled else plan,
-        {"budget": notes},
-        keep_corpus=True,
-    )
+    directory = RunDirectory(workdir)
+    notes = {"minutes": minutes, **(directory.manifest() or {}).get("budget", {})}
+    if notes.get("sized", {}).get("method") != method:  # so that a refusal names the method
+        notes["sized"] = sized(corpus, method, minutes)
+    budget = Budget(minutes, started, overrides, notes)
+    run_experiment(budget.settings, corpus, directory, budget)

@@ -85,11 +85,11 @@ def _prepare(settings: Settings, corpus: Corpus, directory: RunDirectory) -> Non
         return
     sizes = ", ".join(f"{len(corpus.train[style]):,} {style}" for style in corpus.styles)
     _log.info("Preparing %s sentences", sizes)
-    vocabulary, text, too_long = encode_corpus(corpus, settings.data.vocab_size)
+    vocabulary, text, too_long = encode_corpus(corpus)
     if too_long:
         _log.warning("Skipped %d training lines of more than %d words.", too_long, MAX_WORDS)
     directory.save_text(text)
-    tables = METHODS[settings.method](settings, vocabulary).prepare(text)
+    tables = METHODS[settings.method].prepare(settings, vocabulary, text)
     classifier = StyleClassifier.train(text)
     prepared = Prepared(settings.to_dict(), corpus.styles, vocabulary, classifier, tables)
     model_files.save_prepared(directory.model, prepared)

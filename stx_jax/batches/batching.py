@@ -8,9 +8,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from stx_jax.config import BUCKET_SAVING
-from stx_jax.contracts import PAD
 from stx_jax.style.encoded import EncodedText
-from stx_jax.style.vocabulary import Vocabulary
 
 _CYCLE = 20  # dispatches in which each bucket gets its share
 _SMALLEST_SHARE = 0.08  # of each style in each bucket, or its few sentences would be overlearnt
@@ -20,17 +18,18 @@ _NOISE, _BUCKETS, _ORDER = range(3)  # separate random streams
 
 @dataclasses.dataclass(frozen=True)
 class Sample:
-    """One host's rows of a batch, as word ids, with the randomness to add noise to them."""
+    """One host's rows of a batch, with the randomness to add noise to them."""
 
-    words: Int[np.ndarray, "styles rows length"]  # each row spells at most `length` tokens
+    rows: Int[np.ndarray, "styles rows"]  # their numbers in the training text
+    length: int  # of the bucket; the few rows that are longer must be cropped
     generator: np.random.Generator
     global_rows: int
-    rows: slice
+    own_rows: slice
 
     def uniform(self, width: int) -> Float[np.ndarray, "styles rows width"]:
         """Drawn for the global batch, so that a row's noise is the same on any number of hosts."""
-        shape = (len(self.words), self.global_rows, width)
-        return self.generator.random(shape, np.float32)[:, self.rows]
+        shape = (len(self.rows), self.global_rows, width)
+        return self.generator.random(shape, np.float32)[:, self.own_rows]
 
 
 class Sampler:
@@ -39,17 +38,16 @@ class Sampler:
     def __init__(
         self,
         text: EncodedText,
-        vocabulary: Vocabulary,
+        lengths: Int[np.ndarray, " sentences"],  # a sentence of length 0 is left out
         rows_per_style: int,
         seed: int,
         steps_per_dispatch: int = 1,
         buckets: int = 3,
         bucket_saving: float = BUCKET_SAVING,
     ) -> None:
-        self._text, self._token_counts = text, vocabulary.token_counts
         self.rows_per_style, self._seed, self._group = rows_per_style, seed, steps_per_dispatch
-        lengths = np.add.reduceat(self._token_counts[text.words], text.offsets[:-1])
-        by_style = [text.sentences_of(style) for style in range(vocabulary.style_count)]
+        by_style = np.split(np.arange(len(lengths)), text.style_offsets[1:-1])
+        by_style = [rows[lengths[rows] > 0] for rows in by_style]
         self.lengths = choose_buckets([lengths[rows] for rows in by_style], buckets, bucket_saving)
         bucket_of = np.searchsorted(self.lengths[:-1], lengths)
         self._members = [
@@ -62,7 +60,9 @@ class Sampler:
         ]
         self._turns = np.maximum(1, np.round(np.array(shares) * _CYCLE).astype(int))
         self.cycle = int(self._turns.sum())
-        self.steps_per_epoch = max(1, len(lengths) // (rows_per_style * len(by_style)))
+        self.steps_per_epoch = max(
+            1, int(np.count_nonzero(lengths)) // (rows_per_style * len(by_style))
+        )
         self._order = functools.lru_cache(2 * len(by_style) * len(shares))(self._shuffle)
 
     def bucket(self, step: int) -> tuple[int, int]:
@@ -84,11 +84,8 @@ class Sampler:
             for epoch in np.unique(epochs).tolist():
                 order = self._order(bucket, style, epoch)
                 sentences[style, epochs == epoch] = order[positions[epochs == epoch]]
-        length = self.lengths[bucket]
-        words = self._text.padded(sentences, length)
-        words[np.cumsum(self._token_counts[words], axis=-1) > length] = PAD
         generator = np.random.default_rng([self._seed, _NOISE, step])
-        return Sample(words, generator, self.rows_per_style, rows)
+        return Sample(sentences, self.lengths[bucket], generator, self.rows_per_style, rows)
 
     def _shuffle(self, bucket: int, style: int, epoch: int) -> Int[np.ndarray, " members"]:
         generator = np.random.default_rng([self._seed, _ORDER, bucket, style, epoch])

@@ -22,6 +22,8 @@ class Corpus:
     references: Mapping[Direction, Sequence[Sequence[str]]] = dataclasses.field(
         default_factory=dict
     )
+    # The numbers of training lines that say the same thing in two styles. Each pair stands once.
+    pairs: Mapping[Direction, Sequence[tuple[int, int]]] = dataclasses.field(default_factory=dict)
 
     @property
     def directions(self) -> list[Direction]:

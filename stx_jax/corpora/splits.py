@@ -83,7 +83,8 @@ def split_aligned(lines: Lines, seed: int = 0) -> Corpus:
         {style: [lines[style][index] for index in indices] for style in styles}
         for indices in (kept, chosen[::2], chosen[1::2])
     )
-    return with_parallel_references(Corpus(styles, train, dev, test))
+    pairs = {two: [(i, i) for i in range(len(kept))] for two in itertools.combinations(styles, 2)}
+    return with_parallel_references(Corpus(styles, train, dev, test, pairs=pairs))
 
 
 def fill_splits(corpus: Corpus, seed: int, skipped: collections.Counter[str]) -> Corpus:

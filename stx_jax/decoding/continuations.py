@@ -6,8 +6,9 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-from stx_jax.contracts import END, IMPOSSIBLE, PAD, SPECIAL_COUNT
+from stx_jax.contracts import IMPOSSIBLE
 from stx_jax.decoding.best import in_blocks
+from stx_jax.style.word_ids import END, PAD, SPECIAL_COUNT
 
 
 class Beams(NamedTuple):

@@ -8,8 +8,9 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stx_jax.config import SearchConfig
-from stx_jax.contracts import END, IMPOSSIBLE, PAD, START, Candidate
+from stx_jax.contracts import IMPOSSIBLE
 from stx_jax.decoding.continuations import Beams, best_continuations
+from stx_jax.style.word_ids import END, PAD, START
 
 Cache = Any  # arrays whose first two axes are (rows, beams), and any `Shared` parts
 Step = Callable[
@@ -41,11 +42,13 @@ def is_real(scores: Any) -> Any:
     return scores > IMPOSSIBLE / 2
 
 
-def candidates(found: Hypotheses, spell: Callable[[list[int]], tuple[str, ...]]) -> list[Candidate]:
-    """One row's hypotheses as words, best first."""
+def candidates(
+    found: Hypotheses, spell: Callable[[list[int]], tuple[str, ...]]
+) -> list[tuple[tuple[str, ...], float]]:
+    """One row's hypotheses as words with their scores, best first."""
     pairs = zip(found.tokens.tolist(), found.scores.tolist(), strict=True)
-    real = [Candidate(spell(tokens), score) for tokens, score in pairs if is_real(score)]
-    return sorted(real, key=lambda candidate: -candidate.score)
+    real = [(spell(tokens), score) for tokens, score in pairs if is_real(score)]
+    return sorted(real, key=lambda candidate: -candidate[1])
 
 
 def width(config: SearchConfig) -> int:

@@ -1,12 +1,29 @@
-"""The methods. A new one is a folder here and a line in this table."""
+"""The methods by name: ours, and those that installed packages add through an entry point."""
 
-from stx_jax.methods.adaptive.method import Adaptive
-from stx_jax.methods.editor.method import Editor
-from stx_jax.methods.onetomany.method import OneToMany
-from stx_jax.methods.protocol import Method
+import collections
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
 
-METHODS: dict[str, type[Method]] = {
-    "onetomany": OneToMany,
-    "adaptive": Adaptive,
-    "editor": Editor,
-}
+from stx_jax.errors import UsageError, first_line
+
+_GROUP = "stx_jax.methods"
+_OURS = {"onetomany": "OneToMany", "adaptive": "Adaptive", "editor": "Editor"}
+
+
+class _Methods(collections.UserDict[str, Any]):
+    """Imports a method when it is asked for, so that a broken package harms no other."""
+
+    def __getitem__(self, name: str) -> Any:
+        entry = self.data[name]
+        try:
+            return entry.load() if isinstance(entry, EntryPoint) else entry
+        except (ImportError, AttributeError) as error:
+            raise UsageError(
+                f"The method {name!r} cannot be loaded from {entry.value}: {first_line(error)}"
+            ) from error
+
+
+METHODS = _Methods(
+    {entry.name: entry for entry in entry_points(group=_GROUP)}
+    | {n: EntryPoint(n, f"{__name__}.{n}.method:{kind}", _GROUP) for n, kind in _OURS.items()}
+)

@@ -4,40 +4,57 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
-from jaxtyping import Float, PRNGKeyArray
+from jaxtyping import Float, Int, PRNGKeyArray
 
 from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings
 from stx_jax.contracts import Batch, Candidate, Dial, Params, Request, Tables, Update
-from stx_jax.style.encoded import EncodedText
+from stx_jax.style.encoded import MAX_WORDS, EncodedText
 from stx_jax.style.vocabulary import Vocabulary
 
 Variants = Mapping[str, Mapping[str, Any]]  # by name, the dotted fields that each sets
 
 
 class Method(Protocol):
+    """Subclass it for the defaults. docs/plugins.md walks through it."""
+
     model_config: ClassVar[type]
     decode_config: ClassVar[type]
-    presets: ClassVar[Variants]  # "full" underlies the rest
-    recipes: ClassVar[Variants]
-    options: ClassVar[frozenset[str]]  # options of `transfer` that not every method has
+    presets: ClassVar[Variants] = {}  # "full" underlies "small" and "smoke"
+    recipes: ClassVar[Variants] = {"default": {}}
+    options: ClassVar[frozenset[str]] = frozenset()  # of `transfer`, that not every method has
 
-    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None: ...
+    @classmethod
+    def prepare(cls, settings: Settings, vocabulary: Vocabulary, text: EncodedText) -> Tables:
+        """What is learnt from the text before training, such as a tokenizer. `__init__` gets it."""
+        return {}
 
-    def prepare(self, text: EncodedText) -> Tables:
-        """What can be learnt from the text before training."""
+    def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None: ...
 
-    def make_batch(self, sample: Sample, tables: Tables) -> Batch:
-        """Tokens and noise. Shapes may depend on the sample's shape alone."""
+    def lengths(self, text: EncodedText) -> Int[np.ndarray, " sentences"]:
+        """By which sentences are batched. One of length 0 is never sampled."""
+        return np.diff(text.offsets)
+
+    def make_batch(self, sample: Sample, text: EncodedText) -> Batch:
+        """Tokens and noise. Shapes may depend on the sample's shape and length alone."""
 
     def init(self, key: PRNGKeyArray) -> Params: ...
+
+    def frozen(self) -> Params:
+        """Groups of weights that the losses see too, but that are never trained or saved."""
+        return {}
 
     def updates(self) -> Sequence[Update]: ...
 
     def finish(self, params: Params, text: EncodedText) -> Tables:
-        """What generation needs that depends on the weights."""
+        """The arrays that generation needs and that depend on the weights."""
+        return {}
 
     def dial(self, tables: Tables) -> Dial: ...
+
+    def fits(self, text: str) -> bool:
+        """Whether a sentence is short enough to be rewritten."""
+        return len(text.split()) <= MAX_WORDS
 
     def generate(
         self, params: Params, tables: Tables, requests: Sequence[Request]

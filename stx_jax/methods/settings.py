@@ -57,10 +57,9 @@ def defaults(method: str, preset: str) -> dict[str, Any]:
     if preset not in _SHARED_PRESETS:
         raise unknown("preset", preset, _SHARED_PRESETS)
     presets = METHODS[method].presets
-    fields = {"method": method, "preset": preset, "recipe": "default", "seed": 0}
-    return {**fields, **flatten(sections), **presets["full"], **_SHARED_PRESETS[preset]} | dict(
-        presets[preset]
-    )
+    fields: dict[str, Any] = {"method": method, "preset": preset, "recipe": "default", "seed": 0}
+    fields |= {**flatten(sections), **presets.get("full", {}), **_SHARED_PRESETS[preset]}
+    return fields | dict(presets.get(preset, {}))
 
 
 def resolve(config: Mapping[str, Any], overrides: Mapping[str, Any]) -> Settings:

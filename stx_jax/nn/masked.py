@@ -4,7 +4,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from stx_jax.contracts import IMPOSSIBLE as IMPOSSIBLE
-from stx_jax.contracts import START
+from stx_jax.style.word_ids import START
 
 
 def sentence_mean(

@@ -1,38 +1,46 @@
 """Orders a sentence's candidates, and picks several that are good and unlike each other."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from stx_jax.rewriting.alignment import Change
+from stx_jax.checks.protocol import Tier, Verdict
+from stx_jax.contracts import Candidate
+from stx_jax.text.words import TextForm
 
-REACHED, LEANING, MISSED = range(3)
 _TIER_COST = (0.0, 3.0, 100.0)  # in nats, when choosing the further rewrites
 
 
 class Scored(NamedTuple):
-    words: tuple[str, ...]
-    changes: Sequence[Change]
-    probability: float  # of the target style
-    tier: int  # REACHED with the confidence asked for, merely LEANING that way, or MISSED
-    rung: int  # which of the levels tried found it first
+    candidate: Candidate
+    attempt: int  # which of the levels tried found it first
     value: float
+    tier: Tier = Tier.REACHED
+    flags: tuple[str, ...] = ()
+    measures: Mapping[str, float] = {}
+
+    def judged(self, *verdicts: Verdict) -> "Scored":
+        value, tier, flags, measures = self[2:]
+        for verdict in verdicts:
+            value, tier = value + verdict.score, max(tier, verdict.tier)
+            flags, measures = flags + verdict.flags, {**measures, **verdict.measures}
+        return Scored(self.candidate, self.attempt, value, tier, flags, measures)
 
 
-def choose(candidates: Sequence[Scored], count: int, variety: float) -> list[Scored]:
+def choose(found: Sequence[Scored], count: int, variety: float, form: TextForm) -> list[Scored]:
     """The first is from the weakest level that reached the style, whatever `count` is."""
-    if not candidates:
+    if not found:
         return []
-    chosen = [min(candidates, key=lambda c: (c.tier, c.rung * (c.tier == REACHED), -c.value))]
+    chosen = [min(found, key=lambda s: (s.tier, s.attempt * (s.tier == Tier.REACHED), -s.value))]
     if count == 1:
         return chosen
-    grams = {candidate.words: _ngrams(candidate.words) for candidate in candidates}
-    left = [candidate for candidate in candidates if candidate is not chosen[0]]
+    grams = {s.candidate.text: _ngrams(form.words(s.candidate.text.lower())) for s in found}
+    left = [scored for scored in found if scored is not chosen[0]]
 
-    def worth(candidate: Scored) -> float:
-        own = grams[candidate.words]
-        distances = [1 - len(own & grams[c.words]) / len(own | grams[c.words]) for c in chosen]
+    def worth(scored: Scored) -> float:
+        own, others = grams[scored.candidate.text], [grams[s.candidate.text] for s in chosen]
+        distances = [1 - len(own & other) / len(own | other) for other in others]
         distance = (min(distances) + sum(distances) / len(distances)) / 2
-        return candidate.value - _TIER_COST[candidate.tier] + variety * distance
+        return scored.value - _TIER_COST[scored.tier] + variety * distance
 
     while left and len(chosen) < count:
         chosen.append(max(left, key=worth))
@@ -40,5 +48,5 @@ def choose(candidates: Sequence[Scored], count: int, variety: float) -> list[Sco
     return [chosen[0], *sorted(chosen[1:], key=lambda c: (c.tier, -c.value))]
 
 
-def _ngrams(words: tuple[str, ...]) -> set[tuple[str, ...]]:
-    return {words[i : i + size] for size in (1, 2, 3) for i in range(len(words) - size + 1)}
+def _ngrams(words: list[str]) -> set[tuple[str, ...]]:
+    return {(*words[i : i + size],) for size in (1, 2, 3) for i in range(len(words) - size + 1)}

@@ -1,19 +1,12 @@
 """What a user gets back."""
 
 import dataclasses
-from collections.abc import Iterable
 from typing import Any, Literal
 
+from stx_jax.text.edits import Edit as Edit
+from stx_jax.text.edits import apply_edits as apply_edits
+
 Status = Literal["ok", "missed_style", "already_in_style", "unchanged", "empty", "too_long"]
-
-
-@dataclasses.dataclass(frozen=True)
-class Edit:
-    """`source[start:end]` became `replacement`. Offsets count characters."""
-
-    start: int
-    end: int
-    replacement: str
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,6 +14,8 @@ class Rewrite:
     text: str
     style_score: float  # the run's own classifier's probability of the target style
     edits: tuple[Edit, ...] = ()
+    confidence: float | None = None  # the critic's probability that it is sound
+    flags: tuple[str, ...] = ()  # reasons for doubt
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,11 +26,3 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
-
-
-def apply_edits(source: str, edits: Iterable[Edit]) -> str:
-    pieces, position = [], 0
-    for edit in edits:
-        pieces += [source[position : edit.start], edit.replacement]
-        position = edit.end
-    return "".join(pieces) + source[position:]

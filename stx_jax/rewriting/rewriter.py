@@ -9,19 +9,21 @@ import numpy as np
 from jaxtyping import Float
 
 from stx_jax import mesh
+from stx_jax.checks.facts import keeps_facts
+from stx_jax.checks.protocol import Tier
+from stx_jax.checks.style import StyleCheck
 from stx_jax.config import RewriteConfig
-from stx_jax.decoding.fixed_shapes import MAX_TOKENS
+from stx_jax.contracts import Request
 from stx_jax.methods.protocol import Method
 from stx_jax.rewriting.dial import level_at
+from stx_jax.rewriting.guards import protected_spans
 from stx_jax.rewriting.options import Options
-from stx_jax.rewriting.ranking import MISSED, Scored
-from stx_jax.rewriting.results import Edit, Result, Rewrite, Status, apply_edits
-from stx_jax.rewriting.search import Job, Searcher
-from stx_jax.rewriting.sentence import Sentence, read_sentence
-from stx_jax.rewriting.splice import splice
+from stx_jax.rewriting.ranking import Scored, choose
+from stx_jax.rewriting.results import Result, Rewrite, Status
+from stx_jax.rewriting.search import Generate, may_abstain, search
 from stx_jax.run.model import Prepared, Trained
-from stx_jax.style.encoded import MAX_WORDS
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
+from stx_jax.text.edits import Span, apply_edits, touches
 from stx_jax.text.sentences import sentence_spans
 
 MAX_CHARACTERS = 10_000  # in one input
@@ -33,7 +35,7 @@ class _Plan:
     text: str
     status: Status = "unchanged"  # if it comes back as it is
     probability: float = 0.0
-    jobs: list[tuple[int, Job]] = dataclasses.field(default_factory=list)  # with their offsets
+    requests: dict[int, Request] = dataclasses.field(default_factory=dict)  # by their offsets
 
 
 class Rewriter:
@@ -41,17 +43,44 @@ class Rewriter:
         self, method: Method, config: RewriteConfig, prepared: Prepared, trained: Trained
     ) -> None:
         self.method, self.styles, self.vocabulary = method, prepared.styles, prepared.vocabulary
-        self.classifier, self._calibration = prepared.classifier, trained.calibration
-        self._calibrated_levels = trained.levels.tolist()
+        self.classifier, self.config = prepared.classifier, config
+        self._calibration, self._calibrated_levels = trained.calibration, trained.levels.tolist()
         self.params = jax.device_put(trained.params, mesh.replicated(mesh.local_mesh()))
         self.tables = prepared.tables | trained.tables
         self.dial = method.dial(self.tables)
-        generate = functools.partial(method.generate, self.params, self.tables)
-        self.searcher = Searcher(generate, self.vocabulary, self.classifier, config)
+        self.generate: Generate = functools.partial(method.generate, self.params, self.tables)
+
+    def rewrite(
+        self,
+        texts: Sequence[str],
+        options: Options,
+        protected: Sequence[Sequence[Span]] | None = None,
+    ) -> list[Result]:
+        """A rewrite's whole way: sentences, candidates, checks, rank and edits."""
+        spans = protected or [()] * len(texts)
+        plans = [self._plan(text, options, own) for text, own in zip(texts, spans, strict=True)]
+        requests = [request for plan in plans for request in plan.requests.values()]
+        found = self.checked_candidates(requests, self.levels(options))
+        ranked = iter(self.rank(found, options.n))
+        return [_assemble(plan, [next(ranked) for _ in plan.requests]) for plan in plans]
+
+    def checked_candidates(
+        self, requests: Sequence[Request], levels: Sequence[float]
+    ) -> list[list[Scored]]:
+        # With one level there is no climbing to be done, so its choice to do little stands.
+        is_set = len(levels) == 1
+        generate = may_abstain(self.generate) if is_set else self.generate
+        style = StyleCheck(
+            self.vocabulary, self.classifier, self.config, is_set and self.config.rank
+        )
+        return search(generate, [keeps_facts, style], self.config, requests, levels)
+
+    def rank(self, found: Sequence[Sequence[Scored]], count: int = 1) -> list[list[Scored]]:
+        variety = self.config.variety if self.config.rank else 0
+        return [choose(own, count, variety, self.vocabulary.form) for own in found]
 
     def probabilities(self, texts: Sequence[str]) -> Float[np.ndarray, "texts styles"]:
-        form, ids = self.vocabulary.form, self.vocabulary.ids
-        return self.classifier.probabilities([ids(form.words(text.lower())) for text in texts])
+        return self.classifier.probabilities(list(map(self.vocabulary.read, texts)))
 
     def levels(self, options: Options) -> Sequence[float]:
         """The method's own levels to try, in order."""
@@ -66,72 +95,62 @@ class Rewriter:
         moved = self._calibration[self.styles.index(options.to)]
         return [level_at(options.strength, self._calibrated_levels, moved)]
 
-    def rewrite(self, texts: Sequence[str], options: Options) -> list[Result]:
-        levels = self.levels(options)
-        plans = [self._plan(text, options, levels) for text in texts]
-        jobs = [job for plan in plans for _, job in plan.jobs]
-        like = read_sentence(options.like or "", self.vocabulary).words
-        found = iter(self.searcher.search(jobs, options.n, options.seed, like))
-        return [self._assemble(plan, [next(found) for _ in plan.jobs]) for plan in plans]
-
-    def fits(self, sentence: Sentence) -> bool:
-        tokens = self.vocabulary.tokenizer.encode(sentence.words)
-        return len(sentence.words) <= MAX_WORDS and len(tokens) <= MAX_TOKENS
-
-    def _plan(self, text: str, options: Options, levels: Sequence[float]) -> _Plan:
+    def _plan(self, text: str, options: Options, protected: Sequence[Span]) -> _Plan:
         if not text.strip():
             return _Plan(text, "empty")
         if len(text) > MAX_CHARACTERS:
             return _Plan(text, "too_long")
-        target = self.styles.index(options.to)
-        whole = self.probabilities([text])[0]
+        target, spans = self.styles.index(options.to), sentence_spans(text)
+        known = {a: text[a:b] for a, b in spans if not self._is_foreign(text[a:b])}
+        whole, *each = self.probabilities([text, *known.values()])
         plan = _Plan(text, probability=float(whole[target]))
-        spans = sentence_spans(text)
-        sentences = {
-            start: sentence
-            for start, end in spans
-            if not (
-                sentence := read_sentence(text[start:end], self.vocabulary, options.keep)
-            ).is_foreign
-        }
-        if not all(map(self.fits, sentences.values())):
+        if not all(map(self.method.fits, known.values())):
             return dataclasses.replace(plan, status="too_long")
-        each = self.classifier.probabilities([sentence.ids for sentence in sentences.values()])
-        for (start, sentence), probabilities in zip(sentences.items(), each, strict=True):
+        for (start, sentence), probabilities in zip(known.items(), each, strict=True):
             if options.source is not None:
                 source = self.styles.index(options.source)
             elif (source := int(probabilities.argmax())) == target:
                 continue
-            if len(spans) == 1 or self._has_strong_sign(sentence, probabilities, source, target):
-                plan.jobs.append((start, Job(sentence, source, target, levels)))
-        if options.source is None and sentences and not plan.jobs and whole.argmax() == target:
+            kept = protected_spans(sentence, self.vocabulary, options.keep)
+            kept += [(first - start, last - start) for first, last in protected]
+            request = Request(sentence, tuple(kept), source, target, options.seed, count=options.n)
+            if len(spans) == 1 or self._has_strong_sign(request, probabilities):
+                plan.requests[start] = dataclasses.replace(request, like=options.like or "")
+        if options.source is None and known and not plan.requests and whole.argmax() == target:
             plan.status = "already_in_style"
         return plan
 
-    def _has_strong_sign(
-        self, sentence: Sentence, probabilities: np.ndarray, source: int, target: int
-    ) -> bool:
+    def _is_foreign(self, sentence: str) -> bool:
+        words = self.vocabulary.form.split(sentence)
+        spelt = [w.text for w in words if any(map(str.isalpha, sentence[w.start : w.end]))]
+        return self.vocabulary.index.keys().isdisjoint(map(str.lower, spelt))
+
+    def _has_strong_sign(self, request: Request, probabilities: np.ndarray) -> bool:
+        source, target = request.source, request.target
         sure = probabilities[source] if source == target else 1 - probabilities[target]
-        leaning = self.vocabulary.leaning(sentence.ids, source, target)
-        strongest = np.where(sentence.protected, 0, leaning).max()
+        ids = self.vocabulary.read(request.text)
+        kept = [
+            touches(*w[1:], request.protected) for w in self.vocabulary.form.split(request.text)
+        ]
+        leaning = self.vocabulary.leaning(ids, source, target)
+        strongest = np.where(kept | self.vocabulary.fixed[ids], 0, leaning).max()
         needed = STYLE_WORD_EVIDENCE if sure >= _STRONG_SIGN else 2 * STYLE_WORD_EVIDENCE
         return bool(sure >= 0.5 and strongest >= needed)
 
-    def _assemble(self, plan: _Plan, found: list[list[Scored]]) -> Result:
-        if not any(found):
-            return Result(plan.text, (Rewrite(plan.text, plan.probability),), plan.status)
-        rewrites: dict[str, Rewrite] = {}
-        for rank in range(max(map(len, found))):
-            edits, probabilities = [], []
-            for (offset, job), ranked in zip(plan.jobs, found, strict=True):
-                if ranked:
-                    scored = ranked[rank % len(ranked)]
-                    probabilities.append(scored.probability)
-                    edits += [
-                        Edit(offset + edit.start, offset + edit.end, edit.replacement)
-                        for edit in splice(job.sentence, scored.changes, self.vocabulary)
-                    ]
-            text = apply_edits(plan.text, edits)
-            rewrites.setdefault(text, Rewrite(text, min(probabilities), tuple(edits)))
-        missed = any(not ranked or ranked[0].tier == MISSED for ranked in found)
-        return Result(plan.text, tuple(rewrites.values()), "missed_style" if missed else "ok")
+
+def _assemble(plan: _Plan, ranked: list[list[Scored]]) -> Result:
+    """An input's rewrites, from its sentences'. Each is as good as its worst sentence."""
+    changed = {offset: own for offset, own in zip(plan.requests, ranked, strict=True) if own}
+    if not changed:
+        return Result(plan.text, (Rewrite(plan.text, plan.probability),), plan.status)
+    rewrites: dict[str, Rewrite] = {}
+    for rank in range(max(map(len, ranked))):
+        parts = {offset: own[rank % len(own)] for offset, own in changed.items()}
+        edits = tuple(e.shifted(at) for at, part in parts.items() for e in part.candidate.edits)
+        flags = tuple(dict.fromkeys(flag for part in parts.values() for flag in part.flags))
+        measured = [part.measures for part in parts.values()]
+        worst = {name: min(own[name] for own in measured) for name in measured[0]}
+        text = apply_edits(plan.text, edits)
+        rewrites.setdefault(text, Rewrite(text, edits=edits, flags=flags, **worst))
+    missed = any(not own or own[0].tier == Tier.MISSED for own in ranked)
+    return Result(plan.text, tuple(rewrites.values()), "missed_style" if missed else "ok")

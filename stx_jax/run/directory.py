@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from etils import epath
 
 from stx_jax import storage
@@ -14,13 +15,15 @@ from stx_jax.config import flatten
 from stx_jax.errors import UsageError
 from stx_jax.run import lock, manifest
 from stx_jax.run.hashes import HashedFolder
+from stx_jax.run.model import load_prepared
 from stx_jax.run.model_folder import DESCRIPTION, WEIGHTS
-from stx_jax.style.encoded import EncodedText
+from stx_jax.style.encoded import EncodedText, spelt_out
 
 # Fields that make a run what it is. The others may change when it resumes.
 _IDENTITY = ("method", "recipe", "seed", "data.vocab_size", "model.", "optimizer.", "train.batch_")
-_ONLY_SPEED = "model.sampled_tokens"
+_WITHOUT_EFFECT = "model.sampled_tokens"
 _TEXT_ARRAYS = ("words", "offsets", "style_offsets")
+_RAW_ARRAYS = ("raw", "raw_offsets", "pairs")  # format 1 lacks these
 
 
 class RunDirectory:
@@ -65,7 +68,7 @@ class RunDirectory:
         differences = [
             f"{name} is {old[name]}, not {new[name]}"
             for name in names
-            if name.startswith(_IDENTITY) and name != _ONLY_SPEED and old[name] != new[name]
+            if name.startswith(_IDENTITY) and name != _WITHOUT_EFFECT and old[name] != new[name]
         ]
         if held["corpus"] != asked["corpus"]:
             differences.insert(0, "its corpus has other training text")
@@ -79,7 +82,7 @@ class RunDirectory:
     def write_manifest(self, fields: Mapping[str, Any]) -> None:
         if self._is_unhashed():
             if self.has_text():
-                self.load_text()  # what cannot be read must not be vouched for
+                self._text_arrays(_TEXT_ARRAYS)  # what cannot be read must not be vouched for
                 self.text_files().seal()
             if storage.files_in(self.corpus):
                 self.corpus_files().seal()
@@ -110,7 +113,7 @@ class RunDirectory:
         return HashedFolder(self.corpus, remedy, old)
 
     def save_text(self, text: EncodedText) -> None:
-        arrays = {f"{name}.npy": storage.array_bytes(getattr(text, name)) for name in _TEXT_ARRAYS}
+        arrays = {f"{name}.npy": storage.array_bytes(array) for name, array in vars(text).items()}
         self.text_files().write(arrays)
 
     def has_text(self) -> bool:
@@ -118,8 +121,13 @@ class RunDirectory:
         return all(files.has(f"{name}.npy") for name in _TEXT_ARRAYS)
 
     def load_text(self) -> EncodedText:
-        files = self.text_files()
-        return EncodedText(*(files.read_array(f"{name}.npy") for name in _TEXT_ARRAYS))
+        words = self._text_arrays(_TEXT_ARRAYS)
+        if self.text_files().has("raw.npy"):
+            return EncodedText(*words, *self._text_arrays(_RAW_ARRAYS))
+        return spelt_out(load_prepared(self.model).vocabulary, *words)
+
+    def _text_arrays(self, names: tuple[str, ...]) -> list[np.ndarray]:
+        return [self.text_files().read_array(f"{name}.npy") for name in names]
 
 
 def _require_bucket_support(name: str) -> None:

@@ -25,7 +25,6 @@ from stx_jax.run.model_folder import (
     write_export,
 )
 from stx_jax.style.classifier import StyleClassifier
-from stx_jax.style.tokenizer import Tokenizer
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.text.words import TextForm
 
@@ -55,20 +54,22 @@ class Trained:
 
 def save_prepared(folder: epath.Path, prepared: Prepared) -> None:
     vocabulary, classifier = prepared.vocabulary, prepared.classifier
+    own = {name: table for name, table in prepared.tables.items() if isinstance(table, bytes)}
     arrays = {
         "word_counts": vocabulary.counts,
         "classifier": {"features": classifier.features, "weights": classifier.weights},
-        "method": prepared.tables,
+        "method": {name: table for name, table in prepared.tables.items() if name not in own},
     }
     description = {
         "format_version": FORMAT_VERSION,
         "styles": prepared.styles,
         "config": prepared.config,
         "form": vocabulary.form._asdict(),
+        "files": list(own),
         "spellings": vocabulary.spellings,
     }
     files: dict[str, bytes | memoryview] = {
-        TOKENIZER: vocabulary.tokenizer.model,
+        **own,
         TABLES: storage.arrays_bytes(traverse_util.flatten_dict(arrays, sep="/")),
         DESCRIPTION: storage.json_bytes(description),
     }
@@ -83,18 +84,17 @@ def save_trained(folder: epath.Path, trained: Trained) -> None:
 
 def load_prepared(folder: epath.Path) -> Prepared:
     held = hashed(folder)
-    files = held.read_all([DESCRIPTION, TABLES, TOKENIZER])
-    with held.parsing(TOKENIZER):
-        tokenizer = Tokenizer(files[TOKENIZER])
+    files = held.read_all([DESCRIPTION, TABLES])
     with held.parsing(TABLES):
         arrays = traverse_util.unflatten_dict(storage.parse_arrays(files[TABLES]), sep="/")
         classifier, counts = StyleClassifier(**arrays["classifier"]), arrays["word_counts"]
     with held.parsing(DESCRIPTION):
         description = json.loads(files[DESCRIPTION])
         form = TextForm(**description["form"])
-        vocabulary = Vocabulary(form, description["spellings"], counts, tokenizer)
+        vocabulary = Vocabulary(form, description["spellings"], counts)
         config, styles = description["config"], tuple(description["styles"])
-    return Prepared(config, styles, vocabulary, classifier, arrays.get("method", {}))
+    own = held.read_all(description.get("files", [TOKENIZER]))  # format 1 had only that one
+    return Prepared(config, styles, vocabulary, classifier, arrays.get("method", {}) | own)
 
 
 def load_trained(folder: epath.Path) -> Trained:

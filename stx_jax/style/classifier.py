@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Float, Int
 
-from stx_jax.contracts import END, START, UNKNOWN
 from stx_jax.style.encoded import EncodedText
+from stx_jax.style.word_ids import END, START, UNKNOWN
 
 _SENTENCES = 300_000  # over all styles; more adds time and memory but little accuracy
 _PENALTY = 0.5

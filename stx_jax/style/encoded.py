@@ -1,4 +1,4 @@
-"""The training split as word ids, made in one pass over the text."""
+"""The training split as numbered rows: each raw sentence, its word ids, and which are pairs."""
 
 import array
 import collections
@@ -6,13 +6,12 @@ import dataclasses
 import itertools
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Int, UInt8
 
-from stx_jax.contracts import PAD, SPECIAL_COUNT
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import UsageError
-from stx_jax.style.tokenizer import Tokenizer
 from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.style.word_ids import PAD, SPECIAL_COUNT
 
 MAX_WORDS = 120  # in a sentence, marks included; longer ones are neither learnt nor rewritten
 
@@ -22,6 +21,12 @@ class EncodedText:
     words: Int[np.ndarray, " words"]
     offsets: Int[np.ndarray, " sentences+1"]  # where each sentence starts in `words`
     style_offsets: Int[np.ndarray, " styles+1"]  # where each style starts among the sentences
+    raw: UInt8[np.ndarray, " bytes"]  # UTF-8
+    raw_offsets: Int[np.ndarray, " sentences+1"]
+    pairs: Int[np.ndarray, "pairs 2"]  # sentences that say the same thing in two styles
+
+    def line(self, index: int) -> str:
+        return self.raw[self.raw_offsets[index] : self.raw_offsets[index + 1]].tobytes().decode()
 
     def sentences_of(self, style: int) -> Int[np.ndarray, " sentences"]:
         return np.arange(self.style_offsets[style], self.style_offsets[style + 1])
@@ -42,18 +47,22 @@ class EncodedText:
         return np.where(inside, self.words[np.where(inside, places, 0)], PAD)
 
 
-def encode_corpus(corpus: Corpus, vocab_size: int) -> tuple[Vocabulary, EncodedText, int]:
+def encode_corpus(corpus: Corpus) -> tuple[Vocabulary, EncodedText, int]:
     """Learns a corpus's vocabulary and encodes it. Also counts the lines too long to learn from."""
     spelling_ids: dict[str, int] = collections.defaultdict(itertools.count().__next__)
     stream, offsets, style_offsets = array.array("i"), array.array("q", [0]), [0]
-    too_long = 0
+    raw, raw_offsets, too_long = bytearray(), array.array("q", [0]), 0
+    rows = {style: np.full(len(corpus.train[style]), -1) for style in corpus.styles}
     for style in corpus.styles:
-        for line in corpus.train[style]:
+        for number, line in enumerate(corpus.train[style]):
             words = corpus.form.words(line)
             too_long += len(words) > MAX_WORDS
             if 0 < len(words) <= MAX_WORDS:
                 stream.extend(map(spelling_ids.__getitem__, words))
+                rows[style][number] = len(offsets) - 1
                 offsets.append(len(stream))
+                raw += line.encode()
+                raw_offsets.append(len(raw))
         if len(offsets) - 1 == style_offsets[-1]:
             raise UsageError(
                 f"Style {style!r} has no line of 1 to {MAX_WORDS} words. Give a sentence a line."
@@ -62,19 +71,32 @@ def encode_corpus(corpus: Corpus, vocab_size: int) -> tuple[Vocabulary, EncodedT
 
     spelt, starts = np.frombuffer(stream, np.int32), np.frombuffer(offsets, np.int64)
     spellings, word_of = _fold_case(list(spelling_ids), spelt, starts[:-1])
-    text = EncodedText(word_of[spelt], starts, np.array(style_offsets))
+    pairs = np.array(
+        [(rows[a][i], rows[b][j]) for (a, b), lines in corpus.pairs.items() for i, j in lines], int
+    ).reshape(-1, 2)
+    lines = np.frombuffer(raw, np.uint8), np.frombuffer(raw_offsets, np.int64)
+    learnt = pairs[pairs.min(axis=1) >= 0]
+    text = EncodedText(word_of[spelt], starts, np.array(style_offsets), *lines, learnt)
     counts = np.stack(
         [
             np.bincount(text.words[start:end], minlength=len(spellings))
             for start, end in itertools.pairwise(starts[style_offsets])
         ]
     )
-    # Styles are sampled evenly, so a small style gets as many pieces as a large one.
-    totals = counts.sum(axis=1, keepdims=True)
-    evened = np.ceil((counts * totals.max() / totals).sum(axis=0)).astype(int).tolist()
-    word_counts = {s.lower(): count for s, count in zip(spellings, evened, strict=True) if count}
-    tokenizer = Tokenizer.train(word_counts, vocab_size)
-    return Vocabulary(corpus.form, spellings, counts, tokenizer), text, too_long
+    return Vocabulary(corpus.form, spellings, counts), text, too_long
+
+
+def spelt_out(
+    vocabulary: Vocabulary, words: np.ndarray, offsets: np.ndarray, style_offsets: np.ndarray
+) -> EncodedText:
+    """A text of which only the word ids were kept. Its lines are its words, with spaces between."""
+    spellings = [spelling.encode() for spelling in vocabulary.spellings]
+    lines = [
+        b" ".join(map(spellings.__getitem__, words[start:end].tolist()))
+        for start, end in itertools.pairwise(offsets.tolist())
+    ]
+    raw = np.frombuffer(b"".join(lines), np.uint8), np.cumsum([0, *map(len, lines)])
+    return EncodedText(words, offsets, style_offsets, *raw, np.zeros((0, 2), int))
 
 
 def _fold_case(

@@ -34,13 +34,13 @@ class Survey(NamedTuple):
 
 
 def survey(corpus: Corpus) -> Survey:
-    vocabulary, text, too_long = encode_corpus(corpus, 1000)
+    vocabulary, text, too_long = encode_corpus(corpus)
     classifier, lengths = StyleClassifier.train(text), np.diff(text.offsets)
     styles, keys = {}, {}
     for index, style in enumerate(corpus.styles):
         lines = [*corpus.train[style], *corpus.dev[style], *corpus.test[style]]
         keys[style] = collections.Counter(hash(sentence_key(line)) for line in lines)
-        dev = [vocabulary.ids(corpus.form.words(line.lower())) for line in corpus.dev[style]]
+        dev = list(map(vocabulary.read, corpus.dev[style]))
         evidence = vocabulary.evidence[index]
         telling = (evidence >= STYLE_WORD_EVIDENCE) * evidence * vocabulary.counts[index] ** 0.5
         own = lengths[text.sentences_of(index)]

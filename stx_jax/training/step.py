@@ -11,19 +11,14 @@ from stx_jax.contracts import Batch, Metrics, Params, SharingLoss, Update
 from stx_jax.training.optimizers import averaging_rate, build_optimizer, learning_rate
 from stx_jax.training.state import Live
 
-Step = Callable[[Live, Batch], tuple[Live, Metrics]]
+Step = Callable[[Live, Batch, Params], tuple[Live, Metrics]]  # the last are the frozen weights
 
 
 def gradients(
     update: Update, params: Params, batch: Batch, key: PRNGKeyArray
-) -> tuple[Params, Metrics]:
-    """Of one update's loss, for its own group alone."""
-    return _gradients_and_shared(update, params, batch, key)[:2]
-
-
-def _gradients_and_shared(
-    update: Update, params: Params, batch: Batch, key: PRNGKeyArray
 ) -> tuple[Params, Metrics, Batch]:
+    """Of one update's loss, for its own group alone; and what it shares with later updates."""
+
     def loss_of(own: Params) -> tuple[Array, tuple[Metrics, Batch]]:
         arguments = (params | {update.group: own}, batch, key)
         if isinstance(update.loss, SharingLoss):
@@ -41,7 +36,7 @@ def make_step(updates: Sequence[Update], steps_per_epoch: int, accumulate: int) 
         grads: Params = {}
         metrics: Metrics = {}
         for update in updates:
-            grads[update.group], own, shared = _gradients_and_shared(update, params, batch, key)
+            grads[update.group], own, shared = gradients(update, params, batch, key)
             metrics, batch = metrics | own, batch | shared
         return grads, metrics
 
@@ -59,9 +54,10 @@ def make_step(updates: Sequence[Update], steps_per_epoch: int, accumulate: int) 
         zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(part, jnp.int32(0)))
         return jax.lax.fori_loop(0, accumulate, add, zeros)
 
-    def step(live: Live, batch: Batch) -> tuple[Live, Metrics]:
+    def step(live: Live, batch: Batch, frozen: Params) -> tuple[Live, Metrics]:
         key = jax.random.fold_in(jax.random.key(live.seed), live.step + 1)
-        grads, metrics = (accumulated if accumulate > 1 else all_gradients)(live.params, batch, key)
+        differentiate = accumulated if accumulate > 1 else all_gradients
+        grads, metrics = differentiate(frozen | live.params, batch, key)
         params, averaged, optimizers = dict(live.params), dict(live.averaged), {}
         for group, _, spec in updates:
             rate = learning_rate(spec, live.step, live.cooling_since, steps_per_epoch)
@@ -80,20 +76,22 @@ def make_step(updates: Sequence[Update], steps_per_epoch: int, accumulate: int) 
     return step
 
 
-def several_steps(step: Step) -> Callable[[Live, Batch, Int[Array, ""]], tuple[Live, Metrics]]:
+def several_steps(step: Step) -> Callable[..., tuple[Live, Metrics]]:
     """Runs the first `count` of a stack of batches in one dispatch, and sums their metrics."""
 
-    def dispatch(live: Live, batches: Batch, count: Int[Array, ""]) -> tuple[Live, Metrics]:
+    def dispatch(
+        live: Live, batches: Batch, frozen: Params, count: Int[Array, ""]
+    ) -> tuple[Live, Metrics]:
         def take(index: Array | int) -> Batch:
             return jax.tree.map(lambda stack: stack[index], batches)
 
         def advance(index: Array, carry: tuple[Live, Metrics]) -> tuple[Live, Metrics]:
-            live, metrics = step(carry[0], take(index))
+            live, metrics = step(carry[0], take(index), frozen)
             return live, jax.tree.map(jnp.add, carry[1], metrics)
 
         if len(jax.tree.leaves(batches)[0]) == 1:
-            return step(live, take(0))
-        zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(step, live, take(0))[1])
+            return step(live, take(0), frozen)
+        zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(step, live, take(0), frozen)[1])
         return jax.lax.fori_loop(0, count, advance, (live, zeros))
 
     return dispatch

@@ -31,11 +31,14 @@ class Trainer:
         updates: Sequence[Update],
         make_batch: Callable[[Sample], Batch],
         sampler: Sampler,
+        frozen: Params | None = None,
     ) -> None:
         self.config, self.sampler = settings.train, sampler
         self._make_batch, self._mesh = make_batch, mesh.global_mesh()
         self._rows = mesh.host_rows(sampler.rows_per_style)
         self._initial = functools.partial(initial_state, init, updates)
+        # An argument of the step, since a constant would be copied into each compiled program.
+        self._frozen = jax.device_put(frozen or {}, mesh.replicated(self._mesh))
         self._seed = np.uint32(settings.seed)
         self.shapes = placed(
             jax.eval_shape(self._initial, self._seed), self._mesh, self.config.shard_parameters
@@ -58,11 +61,13 @@ class Trainer:
 
     def advance(self, live: Live, step: int, count: int) -> tuple[Live, Metrics]:
         """Starts `count` steps, all of one dispatch's group, and returns without waiting."""
-        return self._dispatch(live, self._batches(step, count), np.int32(count))
+        return self._dispatch(live, self._batches(step, count), self._frozen, np.int32(count))
 
     def compiled(self, live: Live, step: int) -> jax.stages.Compiled:
         """The program that `advance` runs for the length bucket of this step."""
-        return self._dispatch.lower(live, self._batches(step, 1), np.int32(1)).compile()
+        return self._dispatch.lower(
+            live, self._batches(step, 1), self._frozen, np.int32(1)
+        ).compile()
 
     def _batches(self, step: int, count: int) -> Batch:
         samples = (self.sampler.sample(step + i, self._rows) for i in range(count))

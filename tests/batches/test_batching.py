@@ -3,28 +3,30 @@ import collections
 import numpy as np
 
 from stx_jax.batches.batching import Sampler, choose_buckets
-from stx_jax.batches.hiding import hide_words
-from stx_jax.contracts import MASK, PAD
+from stx_jax.corpora.corpus import Corpus
+from stx_jax.methods.words.hiding import hide_words
 from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.encoded import encode_corpus
+from stx_jax.style.word_ids import MASK, PAD
 from tests.support import encoded, encoded_toy
 
 
 def sampler(seed=0, **options):
-    vocabulary, text = encoded_toy()
-    return Sampler(text, vocabulary, 8, seed, **options)
+    _, text = encoded_toy()
+    return Sampler(text, np.diff(text.offsets), 8, seed, **options)
 
 
 def test_a_batch_depends_on_seed_and_step_alone():
     used = sampler()
     for step in range(40):
         used.sample(step)
-    assert np.array_equal(used.sample(17).words, sampler().sample(17).words)
-    assert not np.array_equal(used.sample(17).words, sampler(1).sample(17).words)
+    assert np.array_equal(used.sample(17).rows, sampler().sample(17).rows)
+    assert not np.array_equal(used.sample(17).rows, sampler(1).sample(17).rows)
 
 
 def test_hosts_slice_one_global_batch_and_its_noise():
     whole, second = sampler().sample(3), sampler().sample(3, slice(4, 8))
-    assert np.array_equal(whole.words[:, 4:], second.words)
+    assert np.array_equal(whole.rows[:, 4:], second.rows)
     assert np.array_equal(whole.uniform(5)[:, 4:], second.uniform(5))
 
 
@@ -36,11 +38,25 @@ def test_the_steps_of_a_dispatch_share_a_bucket():
 
 
 def test_a_small_style_is_repeated_and_a_large_one_is_seen_whole():
-    vocabulary, text = encoded(a=[f"w{i} x" for i in range(200)], b=[f"v{i} x" for i in range(4)])
-    even = Sampler(text, vocabulary, 8, 0, buckets=1)
-    first_words = np.concatenate([even.sample(step).words[..., 0] for step in range(25)], axis=1)
-    assert len(set(first_words[0])) == 200
-    assert set(collections.Counter(first_words[1]).values()) == {50}
+    _, text = encoded(a=[f"w{i} x" for i in range(200)], b=[f"v{i} x" for i in range(4)])
+    even = Sampler(text, np.diff(text.offsets), 8, 0, buckets=1)
+    seen = np.concatenate([even.sample(step).rows for step in range(25)], axis=1)
+    assert len(set(seen[0])) == 200
+    assert set(collections.Counter(seen[1]).values()) == {50}
+
+
+def test_a_sentence_of_length_zero_is_never_sampled():
+    _, text = encoded_toy()
+    odd = Sampler(text, np.arange(len(text.offsets) - 1) % 2 * 5, 8, 0)
+    assert all((odd.sample(step).rows % 2).all() for step in range(30))
+
+
+def test_the_text_keeps_raw_lines_and_the_pairs_that_are_learnt():
+    lines = {"a": ["Thou  art.", "so " * 200, "Zoë hath."], "b": ["Zoë has.", "So.", "You are!"]}
+    pairs = {("a", "b"): [(0, 2), (1, 1), (2, 0)]}
+    _, text, _ = encode_corpus(Corpus(("a", "b"), lines, lines, lines, pairs=pairs))
+    found = [tuple(map(text.line, pair)) for pair in text.pairs]
+    assert found == [("Thou  art.", "You are!"), ("Zoë hath.", "Zoë has.")]
 
 
 def test_buckets_fit_the_lengths_and_leave_no_style_out():
@@ -53,11 +69,12 @@ def test_buckets_fit_the_lengths_and_leave_no_style_out():
 
 
 def test_hiding_takes_style_words_and_loose_masks_never_repeat():
-    vocabulary, _ = encoded_toy()
+    vocabulary, text = encoded_toy()
     sample = sampler().sample(0)
-    is_style = vocabulary.evidence[np.arange(2)[:, None, None], sample.words] >= 1
-    assert np.array_equal(hide_words(sample, vocabulary, 0, 1) == MASK, is_style)
-    loose = hide_words(sample, vocabulary, 1, 1, loose=True)
+    words = text.padded(sample.rows, sample.length)
+    is_style = vocabulary.evidence[np.arange(2)[:, None, None], words] >= 1
+    assert np.array_equal(hide_words(words, sample, vocabulary, 0, 1) == MASK, is_style)
+    loose = hide_words(words, sample, vocabulary, 1, 1, loose=True)
     assert ((loose != PAD).sum(axis=-1) == 1).all()
 
 

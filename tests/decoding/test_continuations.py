@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import log_softmax
 
-from stx_jax.contracts import END, PAD, SPECIAL_COUNT
 from stx_jax.decoding.continuations import Beams, best_continuations
 from stx_jax.decoding.search import is_real
+from stx_jax.style.word_ids import END, PAD, SPECIAL_COUNT
 
 best = jax.jit(best_continuations, static_argnums=(2, 3))
 

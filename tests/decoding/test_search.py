@@ -7,10 +7,10 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stx_jax.contracts import END, PAD, SPECIAL_COUNT, START
 from stx_jax.decoding import search
 from stx_jax.decoding.best import top_k
 from stx_jax.decoding.fixed_shapes import map_rows
+from stx_jax.style.word_ids import END, PAD, SPECIAL_COUNT, START
 
 VOCAB, LENGTH = SPECIAL_COUNT + 3, 4
 WORDS = range(SPECIAL_COUNT, VOCAB)

@@ -3,10 +3,10 @@ import numpy as np
 import optax
 import pytest
 
-from stx_jax.contracts import PAD
 from stx_jax.corpora.toy import toy_corpus
 from stx_jax.methods.adaptive.losses import style_embeddings
 from stx_jax.nn.losses import token_log_likelihood
+from stx_jax.style.word_ids import PAD
 from tests.support import quick_jit, untrained
 
 

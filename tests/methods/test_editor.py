@@ -3,10 +3,10 @@ import random
 
 import numpy as np
 
-from stx_jax.contracts import END, PAD
 from stx_jax.methods.editor import kernels
 from stx_jax.methods.editor.phrases import learn_phrases
 from stx_jax.methods.editor.table import PhraseTable
+from stx_jax.style.word_ids import END, PAD
 from tests.support import encoded, quick_jit, untrained
 
 SENTENCE, STYLES = [300, 301, 302, 303, 304, END], np.array([[0, 1]])

@@ -5,10 +5,11 @@ import pytest
 
 import stx_jax
 from stx_jax.api.model import load_rewriter
-from stx_jax.contracts import END, PAD, Request
 from stx_jax.corpora.toy import toy_corpus
 from stx_jax.methods.onetomany.losses import Objective
 from stx_jax.methods.onetomany.network import of_style
+from stx_jax.methods.words.adapter import WordRequest
+from stx_jax.style.word_ids import END, PAD
 from tests.support import quick_jit, untrained
 
 
@@ -66,7 +67,7 @@ def test_retrieval_finds_sentences_with_the_same_content(trained):
     rewriter, _ = load_rewriter(trained("onetomany"), {})
     topics, bank = rewriter.tables["topics_1"], rewriter.method.generator.bank
     words = tuple(rewriter.vocabulary.words[word] for word in topics[7] if word)
-    nearest = bank.nearest(rewriter.tables, Request(words, (), 0, 1, seed=0))
+    nearest = bank.nearest(rewriter.tables, WordRequest(words, (), 0, 1, seed=0))
     assert np.array_equal(topics[nearest[0]], topics[7])
 
 
@@ -74,7 +75,7 @@ def test_codes_come_from_the_seed_or_from_the_users_example(trained):
     rewriter, _ = load_rewriter(trained("onetomany"), {})
 
     def codes(seed, like=()):
-        request = Request(("soup",), (False,), 0, 1, seed, like=like)
+        request = WordRequest(("soup",), (False,), 0, 1, seed, like=like)
         return rewriter.method.generator.bank.choose(rewriter.params, rewriter.tables, request)
 
     example = ("the", "staff", "was", "friendly")

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stx_jax.contracts import END, MASK, PAD, SPECIAL_COUNT
-from stx_jax.style.tokenizer import Tokenizer
+from stx_jax.methods.words.tokenizer import Tokenizer
+from stx_jax.style.word_ids import END, MASK, PAD, SPECIAL_COUNT
 from tests.support import encoded, encoded_toy
 
 

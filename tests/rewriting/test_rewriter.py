@@ -3,13 +3,14 @@ import pytest
 
 import stx_jax
 from stx_jax.api.model import load_rewriter
+from stx_jax.checks.protocol import Tier
 from stx_jax.contracts import Candidate
 from stx_jax.corpora.toy import toy_corpus
 from stx_jax.rewriting.dial import level_at
 from stx_jax.rewriting.options import Options
-from stx_jax.rewriting.ranking import MISSED, REACHED, Scored, choose
-from stx_jax.rewriting.search import Searcher
+from stx_jax.rewriting.ranking import Scored, choose
 from stx_jax.rewriting.validation import validate
+from stx_jax.text.words import TextForm
 
 BAD = "The soup was terrible."
 
@@ -21,12 +22,8 @@ def model(model_of):
 
 def scripted(trained, generate):
     """A rewriter whose method answers each request with `generate`."""
-    rewriter, settings = load_rewriter(trained("editor"), {})
-
-    def answer(requests):
-        return [[Candidate(tuple(generate(request).split()), 0.0)] for request in requests]
-
-    rewriter.searcher = Searcher(answer, rewriter.vocabulary, rewriter.classifier, settings.rewrite)
+    rewriter, _ = load_rewriter(trained("editor"), {})
+    rewriter.generate = lambda requests: [[Candidate.of(r, generate(r), 0.0)] for r in requests]
     return rewriter
 
 
@@ -90,9 +87,9 @@ def test_each_sentence_gets_the_least_level_that_reaches_the_style(trained):
     asked = []
 
     def generate(request):
-        asked.append((request.words[1], request.level))
-        is_enough = request.words[1] == "soup" or request.level > 1
-        return f"the {request.words[1]} was {'delicious' if is_enough else 'awful'} ."
+        asked.append((request.text.split()[1], request.level))
+        is_enough = "soup" in request.text or request.level > 1
+        return request.text.replace("terrible", "delicious" if is_enough else "awful")
 
     results = scripted(trained, generate).rewrite(
         [BAD, "The rice was terrible."], Options("positive")
@@ -102,7 +99,7 @@ def test_each_sentence_gets_the_least_level_that_reaches_the_style(trained):
 
 
 def test_a_rewrite_that_falls_short_says_so(trained):
-    rewriter = scripted(trained, lambda _: "the soup was awful .")
+    rewriter = scripted(trained, lambda _: "The soup was awful.")
     (result,) = rewriter.rewrite([BAD], Options("positive"))
     assert (result.status, result.rewrites[0].text) == ("missed_style", "The soup was awful.")
 
@@ -110,7 +107,7 @@ def test_a_rewrite_that_falls_short_says_so(trained):
 @pytest.mark.parametrize(
     ("generate", "warning"),
     [
-        (lambda request: " ".join(request.words), "only copies"),
+        (lambda request: request.text, "only copies"),
         (lambda _: "bad .", "lost the content"),
     ],
 )
@@ -124,10 +121,10 @@ def test_strength_is_the_share_of_the_furthest_move():
 
 
 def test_further_rewrites_are_chosen_for_distance_but_stay_on_style():
-    def scored(text, value, tier=REACHED):
-        return Scored(tuple(text.split()), [], 0.9, tier, 0, value)
+    def scored(text, value, tier=Tier.REACHED):
+        return Scored(Candidate(text, value, (), 0), 0, value, tier)
 
     best, near = scored("a b c d e f", 0), scored("a b c d e g", -1)
-    far, off = scored("a x y d z f", -2), scored("p q r s t u", 5, MISSED)
-    assert choose([near, far, off, best], 2, variety=10) == [best, far]
-    assert choose([near, far, off, best], 2, variety=0) == [best, near]
+    far, off = scored("a x y d z f", -2), scored("p q r s t u", 5, Tier.MISSED)
+    assert choose([near, far, off, best], 2, 10, TextForm()) == [best, far]
+    assert choose([near, far, off, best], 2, 0, TextForm()) == [best, near]

@@ -8,10 +8,16 @@ import numpy as np
 
 from stx_jax.batches.batching import Sampler
 from stx_jax.cli.console import keep_compiled_code
-from stx_jax.methods import METHODS
 from stx_jax.run.checkpoints import Checkpoints
 from stx_jax.training.trainer import Trainer
-from tests.support import ROOT, encoded_toy, quick_environment, tiny_settings, untrained
+from tests.support import (
+    ROOT,
+    encoded_toy,
+    quick_environment,
+    tiny_settings,
+    untrained,
+    word_method,
+)
 
 
 def few_steps(name, folder):
@@ -20,10 +26,10 @@ def few_steps(name, folder):
     fields = {"optimizer__name": "sgd", "optimizer__warmup_steps": 0, "optimizer__average": 0}
     settings = tiny_settings(name, train__shard_parameters=name == "editor", **fields)
     (vocabulary, text), (_, params, _) = encoded_toy(), untrained(name)
-    method, params = METHODS[name](settings, vocabulary), jax.device_get(params)
-    sampler = Sampler(text, vocabulary, 16, 0, buckets=1)
+    method, params = word_method(name, vocabulary, text, **fields), jax.device_get(params)
+    sampler = Sampler(text, method.lengths(text), 16, 0, buckets=1)
     trainer = Trainer(
-        settings, lambda _: params, method.updates(), lambda s: method.make_batch(s, {}), sampler
+        settings, lambda _: params, method.updates(), lambda s: method.make_batch(s, text), sampler
     )
     state = trainer.initial_state()
     for step in range(3):

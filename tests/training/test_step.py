@@ -44,7 +44,7 @@ def test_the_default_rate_warms_up_and_decays():
 
 def test_accumulating_equals_one_large_batch():
     updates, state = regression()
-    whole, parts = (make_step(updates, 1, n)(state.live, {"x": BATCHES[0]})[0] for n in (1, 4))
+    whole, parts = (make_step(updates, 1, n)(state.live, {"x": BATCHES[0]}, {})[0] for n in (1, 4))
     assert np.abs(kernel(whole)).max() > 1e-3
     np.testing.assert_allclose(kernel(whole), kernel(parts), atol=1e-7)
 
@@ -54,8 +54,8 @@ def test_a_dispatch_of_several_steps_equals_single_steps(name):
     updates, state = regression(dataclasses.replace(SGD, name=name))
     step, live = jax.jit(make_step(updates, 1, 1)), state.live
     for batch in BATCHES[:2]:
-        live, _ = step(live, {"x": batch})
-    together, _ = several_steps(step)(state.live, {"x": BATCHES}, 2)
+        live, _ = step(live, {"x": batch}, {})
+    together, _ = several_steps(step)(state.live, {"x": BATCHES}, {}, 2)
     assert together.step == 2
     np.testing.assert_allclose(kernel(together), kernel(live), atol=1e-5)
 
@@ -69,7 +69,7 @@ def test_the_loop_keeps_the_latest_weights_near_the_top_score_and_starts_cooling
         config = dataclasses.replace(
             tiny_settings("editor").train, validate_every=1, checkpoint_every=3
         )
-        advance = staticmethod(lambda live, *_: step(live, {"x": BATCHES[0]}))
+        advance = staticmethod(lambda live, *_: step(live, {"x": BATCHES[0]}, {}))
         place = staticmethod(lambda value, like: jnp.asarray(value, like.dtype))
         save = staticmethod(lambda step, _: saved.append(step))
         trained = validated = staticmethod(lambda *_: None)

@@ -10,19 +10,21 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from stx_jax.config import Settings
-from stx_jax.contracts import END, PAD, Candidate, Params, Request, Tables
+from stx_jax.contracts import Params, Request, Tables
 from stx_jax.decoding import search
 from stx_jax.decoding.fixed_shapes import FINE_LENGTHS, LENGTHS, map_rows
 from stx_jax.methods.adaptive.losses import style_embeddings
 from stx_jax.methods.adaptive.modules import Autoencoder, Cache
+from stx_jax.methods.words.adapter import WordCandidates, WordRequest
+from stx_jax.methods.words.tokenizer import Tokenizer
 from stx_jax.nn.pooled import claim_slots
-from stx_jax.style.tokenizer import Tokenizer
+from stx_jax.style.word_ids import END, PAD
 
 _ROOM = 5  # tokens by which a rewrite may outgrow its source
 _SEARCH_LENGTHS = (16, *LENGTHS)
 
 
-def style_of(request: Request) -> int:
+def style_of(request: Request | WordRequest) -> int:
     """A level below 0 is a weight on the source's own embedding, so -1 is plain reconstruction.
 
     The dial starts there: a decoder that takes its style from `S` is already undecided at 0.
@@ -55,13 +57,13 @@ class Generator:
         return map_rows(encode, rows, self._batch_size, FINE_LENGTHS)
 
     def generate(
-        self, params: Params, tables: Tables, requests: Sequence[Request]
-    ) -> list[list[Candidate]]:
+        self, params: Params, tables: Tables, requests: Sequence[WordRequest]
+    ) -> list[WordCandidates]:
         found = self.hypotheses(params, tables, requests)
         return [search.candidates(hypotheses, self.tokenizer.decode) for hypotheses in found]
 
     def hypotheses(
-        self, params: Params, tables: Tables, requests: Sequence[Request], room: int = _ROOM
+        self, params: Params, tables: Tables, requests: Sequence[WordRequest], room: int = _ROOM
     ) -> list[search.Hypotheses]:
         sentences = [self._tokens(request.words) for request in requests]
         rows = [

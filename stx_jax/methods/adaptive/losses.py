@@ -6,13 +6,14 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from stx_jax.contracts import PAD, Batch, Metrics, Params, SharingLoss
+from stx_jax.contracts import Batch, Metrics, Params, SharingLoss
 from stx_jax.methods.adaptive.config import ModelConfig
 from stx_jax.methods.adaptive.fusion import moments
 from stx_jax.methods.adaptive.modules import Autoencoder, StyleModule
 from stx_jax.nn.losses import token_log_likelihood
 from stx_jax.nn.masked import token_mean
 from stx_jax.nn.rows import merge_styles
+from stx_jax.style.word_ids import PAD
 
 Scalar = Float[Array, ""]
 
@@ -50,13 +51,9 @@ class Objective:
             params["autoencoder"], rngs={"dropout": jax.random.fold_in(key, 1)}
         )
         memory = model.fuse(z, embeddings, weight, jnp.arange(target.shape[-1]), moments(z))
-        smoothing, count = self.config.label_smoothing, self.config.sampled_tokens
-        if 0 < count < self.autoencoder.vocab_size:
-            draw = jax.random.fold_in(key, 2)
-            likelihood = model.sampled_likelihood(target, memory, smoothing, count, draw)
-            loss = -token_mean(likelihood, target != PAD)
-        else:
-            loss = reconstruction_loss(model.decode(target, memory), target, smoothing)
+        loss = reconstruction_loss(
+            model.decode(target, memory), target, self.config.label_smoothing
+        )
         return loss, ({}, {"encoded": encoded})
 
     def classification(

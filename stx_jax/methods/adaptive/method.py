@@ -7,13 +7,12 @@ from typing import ClassVar
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Float, PRNGKeyArray
+from jaxtyping import Float, Int, PRNGKeyArray
 
 from stx_jax import mesh
 from stx_jax.batches.batching import Sample
-from stx_jax.batches.hiding import ended, hide_words
 from stx_jax.config import SearchConfig, Settings
-from stx_jax.contracts import END, Batch, Candidate, Dial, Params, Request, Tables, Update
+from stx_jax.contracts import Batch, Dial, Params, Request, Tables, Update
 from stx_jax.decoding.fixed_shapes import MAX_TOKENS
 from stx_jax.methods.adaptive import config
 from stx_jax.methods.adaptive.fusion import add_style
@@ -21,8 +20,11 @@ from stx_jax.methods.adaptive.generation import Generator, style_of
 from stx_jax.methods.adaptive.losses import Objective, style_embeddings
 from stx_jax.methods.adaptive.modules import Autoencoder, StyleModule
 from stx_jax.methods.protocol import Variants
+from stx_jax.methods.words.adapter import WordCandidates, WordMethod, WordRequest
+from stx_jax.methods.words.hiding import ended, hide_words
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.style.word_ids import END
 
 _OWN_STYLE = (-1.0, -0.3)
 _MOMENT_SENTENCES = 256  # of each style
@@ -30,17 +32,18 @@ _MOMENT_SENTENCES = 256  # of each style
 _RELATIVE_WEIGHTS = np.geomspace(0.25, 24, 16)
 
 
-class Adaptive:
+class Adaptive(WordMethod):
     model_config: ClassVar[type] = config.ModelConfig
     decode_config: ClassVar[type] = SearchConfig
     presets: ClassVar[Variants] = config.PRESETS
     recipes: ClassVar[Variants] = config.RECIPES
     options: ClassVar[frozenset[str]] = frozenset({"weight"})
 
-    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
-        self.settings, self.vocabulary, model = settings, vocabulary, settings.model
+    def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None:
+        super().__init__(settings, vocabulary, tables)
+        model, tokenizer = settings.model, self.vocabulary.tokenizer
         self.autoencoder = Autoencoder(
-            vocab_size=vocabulary.tokenizer.size,
+            vocab_size=tokenizer.size,
             width=model.width,
             hidden_width=model.hidden_width,
             latent_width=model.latent_width,
@@ -52,18 +55,15 @@ class Adaptive:
             dtype=mesh.compute_dtype(settings.train.precision),
         )
         self.style = StyleModule(vocabulary.style_count, model.classifier)
-        self.generator = Generator(self.autoencoder, settings, vocabulary.tokenizer)
+        self.generator = Generator(self.autoencoder, settings, tokenizer)
 
-    def prepare(self, text: EncodedText) -> Tables:
-        return {}
-
-    def make_batch(self, sample: Sample, tables: Tables) -> Batch:
+    def word_batch(self, words: Int[np.ndarray, "styles rows length"], sample: Sample) -> Batch:
         model, spell = self.settings.model, self.vocabulary.spell
-        hidden = hide_words(sample, self.vocabulary, model.hide_ordinary, model.hide_style)
-        length = sample.words.shape[-1] + 1
+        hidden = hide_words(words, sample, self.vocabulary, model.hide_ordinary, model.hide_style)
+        length = words.shape[-1] + 1
         return {
             "source": spell(ended(hidden, END), length)[0],
-            "target": spell(ended(sample.words, END), length)[0],
+            "target": spell(ended(words, END), length)[0],
         }
 
     def init(self, key: PRNGKeyArray) -> Params:
@@ -102,16 +102,16 @@ class Adaptive:
         weights = float(tables["border_weight"]) * _RELATIVE_WEIGHTS
         return Dial((*_OWN_STYLE, *weights.tolist()), first=len(_OWN_STYLE))
 
-    def generate(
-        self, params: Params, tables: Tables, requests: Sequence[Request]
-    ) -> list[list[Candidate]]:
+    def generate_words(
+        self, params: Params, tables: Tables, requests: Sequence[WordRequest]
+    ) -> list[WordCandidates]:
         return self.generator.generate(params, tables, requests)
 
     def latents(
         self, params: Params, requests: Sequence[Request]
     ) -> Float[np.ndarray, "requests latent"]:
         """Each request's `z + w · S`, as Figure 3 shows it."""
-        z = self.generator.encode(params, [request.words for request in requests])
+        z = self.generator.encode(params, [self.read(r.text, ()).words for r in requests])
         embeddings = np.asarray(style_embeddings(params))[list(map(style_of, requests))]
         weights = jnp.array([abs(request.level) for request in requests])
         return np.asarray(add_style(jnp.asarray(z), jnp.asarray(embeddings), weights))

@@ -7,15 +7,14 @@ from typing import Any
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Float, Int
 
-from stx_jax.contracts import PAD
 from stx_jax.methods.adaptive.fusion import Fusion
 from stx_jax.nn.dense import Dense, project
-from stx_jax.nn.losses import sampled_log_likelihood
 from stx_jax.nn.masked import IMPOSSIBLE, after_start, sinusoids
 from stx_jax.nn.pooled import Pool, attend_in_pool
 from stx_jax.nn.transformer import Block, Heads, attention
+from stx_jax.style.word_ids import PAD
 
 # Keys and values lie as their matmuls read them, or every step would transpose them all.
 Past = tuple[
@@ -74,27 +73,12 @@ class Autoencoder(nn.Module):
         self, target: Int[Array, "rows length"], memory: Float[Array, "rows #length latent"]
     ) -> Float[Array, "rows length vocab"]:
         """Equation 4: the logits of each token of `target`, given those before it."""
-        return self._logits(self._states(target, memory))
-
-    def sampled_likelihood(
-        self,
-        target: Int[Array, "rows length"],
-        memory: Float[Array, "rows #length latent"],
-        smoothing: float,
-        count: int,
-        key: PRNGKeyArray,
-    ) -> Float[Array, "rows length"]:
-        state = self.decoder_norm(self._states(target, memory))
-        output = (self.embedding.embedding, self.output_bias)
-        return sampled_log_likelihood(state, *output, target, smoothing, count, key)
-
-    def _states(self, target: Array, memory: Array) -> Float[Array, "rows length width"]:
         positions = jnp.arange(target.shape[-1])
         causal = jnp.where(positions[:, None] >= positions, 0, IMPOSSIBLE)
         state = self._embed(after_start(target), positions)
         for block in self.decoder:
             state, _ = block(state, functools.partial(attention, bias=causal), memory)
-        return state
+        return self._logits(state)
 
     def _step_states(
         self,

@@ -36,6 +36,11 @@ class DecodeConfig:
     shrink_cost: float = within(3.5, 0)
     content_cost: float = within(9.0, 0)
     seam_weight: float = within(0.6, 0)
+    seam_slack: float = within(0.5, 0)
+    tolerance: float = within(0.4, 0)
+    reluctance: float = within(4.0, 0)
+    repeat_cost: float = within(6.0, 0)
+    literal_shrink: float = within(4.0, 0)
     table_cost: float = within(3.0, -20)
     table_trust: float = within(1.5, 0)
     window: int = within(WINDOW, 4, 32)
@@ -80,5 +85,3 @@ PRESETS: dict[str, dict[str, Any]] = {
         "rewrite.batch_size": 8,
     },
 }
-
-RECIPES: dict[str, dict[str, Any]] = {"default": {}}

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from stx_jax.contracts import END
-from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.methods.words.vocabulary import TokenVocabulary
+from stx_jax.style.word_ids import END
 
 # Of each token: its log-probability in the source and in the target style, and its word's leaning.
 Readings = Float[np.ndarray, "3 *rows tokens"]
@@ -30,7 +30,7 @@ class Draft:
     words: tuple[str, ...]
     ids: tuple[int, ...]
     locked: tuple[bool, ...]  # protected, or already the result of an edit
-    vocabulary: Vocabulary
+    vocabulary: TokenVocabulary
     cost: float = 0.0
     moves: int = 0
     readings: Readings = dataclasses.field(init=False)  # set when the model has read it

@@ -9,11 +9,12 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
-from stx_jax.contracts import PAD, Params
+from stx_jax.contracts import Params
 from stx_jax.decoding.best import top_k
 from stx_jax.methods.editor.modules import HoleModel
 from stx_jax.nn.losses import token_log_likelihood
 from stx_jax.nn.masked import IMPOSSIBLE, after_start
+from stx_jax.style.word_ids import PAD
 
 FILL_WORDS = 3  # proposed for a hole at most, each one token
 HOLE_TOKENS = 5

@@ -1,123 +1,92 @@
 """The editor as a Method."""
 
-import collections
-import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, partial
+from itertools import chain
 from typing import Any, ClassVar
 
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import PRNGKeyArray
+from jaxtyping import Int, PRNGKeyArray
 
 from stx_jax import mesh
 from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings
-from stx_jax.contracts import PAD, Batch, Candidate, Dial, Params, Request, Tables, Update
-from stx_jax.decoding.fixed_shapes import FINE_LENGTHS, LENGTHS, stream_rows
+from stx_jax.contracts import Batch, Dial, Params, Tables, Update
+from stx_jax.decoding.fixed_shapes import FINE_LENGTHS, LENGTHS, Row, stream_rows
 from stx_jax.decoding.traced import jit_with_kept_trace
 from stx_jax.methods.editor import config, kernels, losses
 from stx_jax.methods.editor.editing import Editing
 from stx_jax.methods.editor.modules import HoleModel
-from stx_jax.methods.editor.objective import Direction
 from stx_jax.methods.editor.phrases import learn_phrases
-from stx_jax.methods.editor.table import PhraseTable
+from stx_jax.methods.editor.table import StylePair
 from stx_jax.methods.protocol import Variants
+from stx_jax.methods.words.adapter import WordCandidates, WordMethod, WordRequest
 from stx_jax.nn.masked import IMPOSSIBLE
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.style.word_ids import PAD
 
 _LEVELS = (0.15, 0.25, 0.4, 0.6, 1.0, 1.8)
 _READS_PER_ROW = 2  # reading is the cheapest question and the most asked, so its batches are larger
 
 
-class Editor:
+class Editor(WordMethod):
     model_config: ClassVar[type] = config.ModelConfig
     decode_config: ClassVar[type] = config.DecodeConfig
     presets: ClassVar[Variants] = config.PRESETS
-    recipes: ClassVar[Variants] = config.RECIPES
-    options: ClassVar[frozenset[str]] = frozenset()
 
-    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
-        self.settings, self.vocabulary = settings, vocabulary
+    def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None:
+        super().__init__(settings, vocabulary, tables)
         self.network = network = HoleModel(
-            vocab_size=vocabulary.tokenizer.size,
+            vocab_size=self.vocabulary.tokenizer.size,
             styles=vocabulary.style_count,
             dtype=mesh.compute_dtype(settings.train.precision),
             **vars(settings.model),
         )
-        questions: dict[str, functools.partial[Any]] = {
-            "read": functools.partial(kernels.read, network),
-            "read_windows": functools.partial(kernels.read_windows, network),
-            "propose": functools.partial(kernels.propose, network, settings.decode.fills),
-        }
-        self._kernels = {
-            name: jit_with_kept_trace(kernel, repr((name, kernel.args)))
-            for name, kernel in questions.items()
-        }
-        self._directions: dict[tuple[int, int], Direction] = {}
+        self._read = _compiled(kernels.read, network)
+        self._read_windows = _compiled(kernels.read_windows, network)
+        self._propose = _compiled(kernels.propose, network, settings.decode.fills)
+        self._pair = cache(partial(StylePair, tables, self.vocabulary))
 
-    def prepare(self, text: EncodedText) -> Tables:
-        return learn_phrases(text)
+    @classmethod
+    def prepare(cls, settings: Settings, vocabulary: Vocabulary, text: EncodedText) -> Tables:
+        return super().prepare(settings, vocabulary, text) | learn_phrases(text)
 
-    def make_batch(self, sample: Sample, tables: Tables) -> Batch:
-        return losses.make_batch(sample, self.vocabulary)
+    def word_batch(self, words: Int[np.ndarray, "styles rows length"], sample: Sample) -> Batch:
+        return losses.make_batch(words, sample, self.vocabulary)
 
     def init(self, key: PRNGKeyArray) -> Params:
         tokens = jnp.ones((1, 2), jnp.int32)
         return {"editor": self.network.init(key, tokens, tokens[:, 0])}
 
     def updates(self) -> Sequence[Update]:
-        loss = functools.partial(losses.likelihood_loss, self.network)
+        loss = partial(losses.likelihood_loss, self.network)
         return [Update("editor", loss, self.settings.optimizer)]
-
-    def finish(self, params: Params, text: EncodedText) -> Tables:
-        return {}
 
     def dial(self, tables: Tables) -> Dial:
         return Dial(_LEVELS, _LEVELS.index(1.0))
 
-    def generate(
-        self, params: Params, tables: Tables, requests: Sequence[Request]
-    ) -> list[list[Candidate]]:
-        """Runs every sentence's search side by side, and answers their questions in batches."""
-        searches = [self._editing(request, tables).run() for request in requests]
-        results: list[list[Candidate]] = [[] for _ in requests]
-        waiting: dict[str, dict[int, list[dict[str, Any]]]] = collections.defaultdict(dict)
+    def generate_words(
+        self, params: Params, tables: Tables, requests: Sequence[WordRequest]
+    ) -> list[WordCandidates]:
+        """Runs every sentence's search side by side, so that the model reads them in batches."""
+        own, size = params["editor"], self.settings.rewrite.batch_size
+        read = _asking(partial(self._read, own), size * _READS_PER_ROW, FINE_LENGTHS[1:])
+        propose = _asking(partial(self._propose, own, *self._token_tables), size, LENGTHS)
+        read_windows = _asking(partial(self._read_windows, own), size, LENGTHS)
 
-        def resume(index: int, answers: Any) -> None:
-            try:
-                kernel, rows = searches[index].send(answers)
-                waiting[kernel][index] = rows
-            except StopIteration as finished:
-                results[index] = finished.value
+        editings = active = list(map(self._editing, requests))
+        for editing, likelihoods in read({e: [e.row(e.draft)] for e in editings}):
+            editing.begin(likelihoods)
+        for _ in range(self.settings.decode.rounds):
+            holes = {editing: editing.holes() for editing in active}
+            windows = {editing: editing.windows(found) for editing, found in propose(holes)}
+            options = {editing: editing.options(found) for editing, found in read_windows(windows)}
+            active = [editing for editing, found in read(options) if editing.advance(found)]
+        return [editing.candidates() for editing in editings]
 
-        for index in range(len(searches)):
-            resume(index, None)
-        while waiting:
-            for kernel in ("read", "propose", "read_windows"):
-                for index, answers in self._ask(kernel, params, waiting.pop(kernel, {})):
-                    resume(index, answers)
-        return results
-
-    def _ask(
-        self, kernel: str, params: Params, asked: dict[int, list[dict[str, Any]]]
-    ) -> Iterator[tuple[int, list[Any]]]:
-        """Each search's answers as soon as it has them all, so that it thinks while others wait."""
-        constants = self._token_tables if kernel == "propose" else ()
-        function = functools.partial(self._kernels[kernel], params["editor"], *constants)
-        size = self.settings.rewrite.batch_size * (_READS_PER_ROW if kernel == "read" else 1)
-        owners = [(index, place) for index, rows in asked.items() for place in range(len(rows))]
-        rows = [asked[index][place] for index, place in owners]
-        answers: dict[int, dict[int, Any]] = collections.defaultdict(dict)
-        yield from ((index, []) for index, rows in asked.items() if not rows)
-        lengths = FINE_LENGTHS[1:] if kernel == "read" else LENGTHS
-        for row, answer in stream_rows(function, rows, size, lengths):
-            index, place = owners[row]
-            answers[index][place] = answer
-            if len(answers[index]) == len(asked[index]):
-                yield index, [answers[index][place] for place in sorted(answers[index])]
-
-    @functools.cached_property
+    @cached_property
     def _token_tables(self) -> tuple[np.ndarray, np.ndarray]:
         """How each style likes each token, and the tokens that are no whole word fit to add."""
         words = self.vocabulary.word_of_token
@@ -125,13 +94,29 @@ class Editor:
         barred = np.where((words == PAD) | self.vocabulary.fixed[words], IMPOSSIBLE, 0)
         return appeal.astype(np.float32), barred.astype(np.float32)
 
-    def _editing(self, request: Request, tables: Tables) -> Editing:
+    def _editing(self, request: WordRequest) -> Editing:
         source, vocabulary = request.source, self.vocabulary
         if source == request.target:  # more so means further from the nearest other style
             fit = vocabulary.log_frequency[:, vocabulary.ids(request.words)].sum(axis=1)
             source = max((s for s in range(len(fit)) if s != request.target), key=fit.__getitem__)
-        styles = (source, request.target)
-        if styles not in self._directions:
-            table = PhraseTable(tables, vocabulary, *styles)
-            self._directions[styles] = Direction(vocabulary, table, self.settings.decode, styles)
-        return Editing(request, styles, self._directions[styles], vocabulary)
+        return Editing(request, self._pair(source, request.target), self.settings.decode)
+
+
+def _compiled(kernel: Callable[..., Any], *fixed: Any) -> Callable[..., Any]:
+    return jit_with_kept_trace(partial(kernel, *fixed), repr((kernel.__name__, fixed)))
+
+
+def _asking(
+    kernel: Callable[[dict[str, Any]], Any], batch_size: int, lengths: Sequence[int]
+) -> Callable[[Mapping[Editing, list[Row]]], Iterator[tuple[Editing, list[Any]]]]:
+    def ask(asked: Mapping[Editing, list[Row]]) -> Iterator[tuple[Editing, list[Any]]]:
+        """Each search's answers as soon as it has them all, so that it thinks while others wait."""
+        owners = [editing for editing, rows in asked.items() for _ in rows]
+        answers: dict[Editing, dict[int, Any]] = {editing: {} for editing in asked}
+        yield from ((editing, []) for editing, rows in asked.items() if not rows)
+        for row, answer in stream_rows(kernel, list(chain(*asked.values())), batch_size, lengths):
+            (own := answers[owners[row]])[row] = answer
+            if len(own) == len(asked[owners[row]]):
+                yield owners[row], [own[place] for place in sorted(own)]
+
+    return ask

@@ -12,10 +12,10 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-from stx_jax.contracts import PAD
 from stx_jax.nn.dense import Dense, project
 from stx_jax.nn.masked import IMPOSSIBLE
 from stx_jax.nn.transformer import Block, Heads, attention
+from stx_jax.style.word_ids import PAD
 
 States = Float[Array, "*rows width"]
 Cache = list[tuple[Heads, Heads]]  # each layer's keys and values

@@ -1,16 +1,15 @@
 """What the editor's search maximises. docs/methods.md has it as one formula."""
 
+import dataclasses
+
 import numpy as np
 from jaxtyping import Float
 
 from stx_jax.methods.editor.config import DecodeConfig
-from stx_jax.methods.editor.draft import Readings
-from stx_jax.methods.editor.table import PhraseTable, Substitution
-from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.methods.editor.draft import Draft, Readings
+from stx_jax.methods.editor.table import StylePair, Substitution
 
-_TOLERATED = 0.4  # nats by which a token may lean to the source style at no cost
-_LITERAL_SHRINK = 4.0  # where style words have substitutes, dropping one drops its meaning
-_RELUCTANCE = 4.0  # what each edit costs at level 0.5 beyond what it costs at level 1
+Measures = Float[np.ndarray, "*rows 3"]  # fluency, margin and leftover
 
 
 def evidence(readings: Readings) -> Float[np.ndarray, "*rows tokens"]:
@@ -21,58 +20,70 @@ def evidence(readings: Readings) -> Float[np.ndarray, "*rows tokens"]:
     return (readings[0] - readings[1] + readings[2]) / 2
 
 
-def leftover(readings: Readings) -> Float[np.ndarray, "*rows tokens"]:
-    return np.maximum(evidence(readings) - _TOLERATED, 0)
+@dataclasses.dataclass(frozen=True)
+class Objective:
+    config: DecodeConfig
+    pair: StylePair
+    source: tuple[str, ...]
+    level: float
+    head_start: float = 0.0  # the margin that a sentence to be intensified has already
 
+    @property
+    def goal(self) -> float:
+        return self.config.goal * self.level + self.head_start
 
-def measures(readings: Readings) -> Float[np.ndarray, "*rows 3"]:
-    """Fluency in the target style, the margin over the source style, and the leftover."""
-    terms = [readings[1], readings[1] - readings[0], leftover(readings)]
-    return np.stack(terms, axis=-1).sum(axis=-2)
+    @property
+    def reluctance(self) -> float:
+        return self.config.reluctance * (1 / self.level - 1)
 
+    def leftover(self, readings: Readings) -> Float[np.ndarray, "*rows tokens"]:
+        return np.maximum(evidence(readings) - self.config.tolerance, 0)
 
-class Direction:
-    """The settings that the editor finds for itself, for one pair of styles."""
+    def measures(self, readings: Readings) -> Measures:
+        terms = [readings[1], readings[1] - readings[0], self.leftover(readings)]
+        return np.stack(terms, axis=-1).sum(axis=-2)
 
-    def __init__(
-        self,
-        vocabulary: Vocabulary,
-        table: PhraseTable,
-        config: DecodeConfig,
-        styles: tuple[int, int],
-    ) -> None:
-        self.table, self.config = table, config
-        self.leaning = vocabulary.leaning(range(len(vocabulary.words)), *styles)
-        # Where style words have sure substitutes, inventing others only loses content.
-        self.literal = float(np.clip((table.sureness - 0.17) / 0.12, 0, 1))
-        self.rarity = np.clip((-vocabulary.log_frequency.mean(axis=0) - 4) / 4, 0, 1)
-        self.content = self.rarity * np.clip(1.3 - self.leaning, 0, 1)
+    def value(self, found: Measures) -> Float[np.ndarray, "*rows"]:
+        style = self.config.style_weight * np.minimum(found[..., 1], self.goal)
+        left = self.config.leftover_weight * (1 - self.pair.literal) * found[..., 2]
+        return found[..., 0] + self.level * (style - left)
 
-    def value(
-        self, found: Float[np.ndarray, "*rows 3"], level: float, goal: float
+    def worth(self, draft: Draft) -> float:
+        """The whole formula. Edits made side by side often agree, as in "rude and rude"."""
+        repeats = max(0, _repeats(draft.words) - _repeats(self.source))
+        cost = draft.cost + self.config.repeat_cost * repeats
+        value = float(self.value(self.measures(draft.readings)))
+        return value - cost - draft.moves * self.reluctance
+
+    def gains(
+        self, now: Measures, changes: Measures, costs: Float[np.ndarray, "*rows"]
     ) -> Float[np.ndarray, "*rows"]:
-        config = self.config
-        style = config.style_weight * np.minimum(found[..., 1], goal)
-        left = config.leftover_weight * (1 - self.literal) * found[..., 2]
-        return found[..., 0] + level * (style - left)
-
-    def reluctance(self, level: float) -> float:
-        return _RELUCTANCE * (1 / level - 1)
+        """What each of several edits would add to the worth."""
+        return self.value(now + changes) - self.value(now) - costs - self.reluctance
 
     def free_cost(
         self, recovery: np.ndarray, removed: np.ndarray, added: np.ndarray, content: np.ndarray
     ) -> np.ndarray:
         """Of a fill that the model made up. `recovery` is how well it can guess what was there."""
-        config = self.config
-        size = config.word_cost * (1 + self.literal) * (removed + added)
+        config, literal = self.config, self.pair.literal
+        size = config.word_cost * (1 + literal) * (removed + added)
         shrink = config.shrink_cost * np.maximum(removed - added, 0)
-        shrink = shrink * (1 + _LITERAL_SHRINK * self.literal * (1 - self.table.removal))
+        shrink = shrink * (1 + config.literal_shrink * literal * (1 - self.pair.table.removal))
         return size + shrink + config.content_cost * content - config.recovery_weight * recovery
 
     def table_cost(self, entry: Substitution, content: float) -> float:
-        config = self.config
-        doubt = config.content_cost * content + config.word_cost * abs(
-            entry.end - entry.start - len(entry.ids)
-        )
-        odds = config.table_trust * self.literal * entry.odds
-        return config.table_cost + (1 - self.literal) * doubt - entry.recovery - odds
+        config, growth = self.config, abs(entry.end - entry.start - len(entry.ids))
+        doubt = config.content_cost * content + config.word_cost * growth
+        odds = config.table_trust * self.pair.literal * entry.odds
+        return config.table_cost + (1 - self.pair.literal) * doubt - entry.recovery - odds
+
+    def seam_cost(self, lost: Float[np.ndarray, "edits kept"]) -> Float[np.ndarray, " edits"]:
+        """Broken grammar shows as kept tokens that an edit makes less likely.
+
+        In the sentence's whole likelihood a common fill can pay for that, so it is charged again.
+        """
+        return self.config.seam_weight * np.maximum(lost - self.config.seam_slack, 0).sum(axis=1)
+
+
+def _repeats(words: tuple[str, ...]) -> int:
+    return sum(word.isalpha() and word in words[max(0, i - 2) : i] for i, word in enumerate(words))

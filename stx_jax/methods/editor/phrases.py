@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int, UInt64
 
-from stx_jax.contracts import END, START, Tables
+from stx_jax.contracts import Tables
 from stx_jax.style.encoded import EncodedText
+from stx_jax.style.word_ids import END, START
 
 PHRASE_WORDS = 4
 _CONTEXT = 2

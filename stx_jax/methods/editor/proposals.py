@@ -6,12 +6,13 @@ from collections.abc import Callable
 import numpy as np
 from jaxtyping import Int
 
-from stx_jax.contracts import PAD
 from stx_jax.methods.editor.draft import Draft, Move
 from stx_jax.methods.editor.kernels import HOLE_TOKENS, Proposals
 from stx_jax.methods.editor.losses import HOLE_GOES_ON
-from stx_jax.methods.editor.objective import Direction, evidence, leftover
+from stx_jax.methods.editor.objective import Objective, evidence
+from stx_jax.methods.editor.table import StylePair
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
+from stx_jax.style.word_ids import PAD
 
 _SPAN_WORDS = 4
 _CONTENT = 0.6  # a word with more content than this is never inside a free edit
@@ -20,45 +21,46 @@ _TABLE_MOVES = 48
 _PER_SPAN = 1.0  # nats off each further fill of one span, so that the shortlist covers several
 
 
-def table_moves(draft: Draft, direction: Direction) -> list[Move]:
+def table_moves(draft: Draft, objective: Objective) -> list[Move]:
     """Learnt substitutions, the likeliest first."""
-    content = direction.content[list(draft.ids)]
+    pair = objective.pair
+    content = pair.content[list(draft.ids)]
     found: dict[tuple[int, int, tuple[int, ...]], float] = {}
-    for entry in sorted(direction.table.matches(draft.ids), key=lambda entry: -entry.odds):
+    for entry in sorted(pair.table.matches(draft.ids), key=lambda entry: -entry.odds):
         span = slice(entry.start, entry.end)
-        is_closing_mark = entry.end == len(draft.words) and _ends_in_plain_mark(draft, direction)
-        if not any(draft.locked[span]) and (direction.literal or not is_closing_mark):
-            cost = direction.table_cost(entry, float(content[span].sum()))
+        is_closing_mark = entry.end == len(draft.words) and _ends_in_plain_mark(draft, pair)
+        if not any(draft.locked[span]) and (pair.literal or not is_closing_mark):
+            cost = objective.table_cost(entry, float(content[span].sum()))
             found[entry[:3]] = min(cost, found.get(entry[:3], math.inf))
     return [Move(*edit, cost) for edit, cost in found.items()][:_TABLE_MOVES]
 
 
-def _ends_in_plain_mark(draft: Draft, direction: Direction) -> bool:
-    return not draft.words[-1][0].isalnum() and direction.leaning[draft.ids[-1]] < _TELLING_MARK
+def _ends_in_plain_mark(draft: Draft, pair: StylePair) -> bool:
+    return not draft.words[-1][0].isalnum() and pair.leaning[draft.ids[-1]] < _TELLING_MARK
 
 
 def pick_spans(
-    draft: Draft, direction: Direction, count: int, intensify: bool
+    draft: Draft, pair: StylePair, count: int, intensify: bool
 ) -> Int[np.ndarray, "spans 2"]:
     """The stretches of 0 to 4 words that hold the most style for their length."""
     ids = list(draft.ids)
     style = np.clip(draft.by_word(evidence(draft.readings)) * (-1 if intensify else 1), -0.5, 3)
-    content = direction.content[ids]
+    content = pair.content[ids]
     if intensify:
-        content = content * (direction.leaning[ids] > -1)
+        content = content * (pair.leaning[ids] > -1)
     barred = np.array(draft.locked) | (content > _CONTENT)
-    barred[-1] |= _ends_in_plain_mark(draft, direction)
-    telling = direction.leaning[ids] * (-1 if intensify else 1) >= STYLE_WORD_EVIDENCE
+    barred[-1] |= _ends_in_plain_mark(draft, pair)
+    telling = pair.leaning[ids] * (-1 if intensify else 1) >= STYLE_WORD_EVIDENCE
     worth = (style - content - 0.6).tolist()
     ahead = np.r_[np.maximum(style, 0) * np.logical_not(draft.locked), 0, 0].tolist()
     spans = []
     for start in range(len(ids)):
-        if direction.literal < 1:
+        if pair.literal < 1:
             spans.append((0.6 * max(ahead[start], 0.8 * ahead[start + 1]) - 0.5, start, start))
         for end in range(start + 1, min(start + _SPAN_WORDS, len(ids)) + 1):
             if barred[end - 1] or draft.offsets[end] - draft.offsets[start] > HOLE_TOKENS:
                 break
-            if direction.literal == 1 and not telling[start:end].any():
+            if pair.literal == 1 and not telling[start:end].any():
                 continue
             inside = worth[start:end]
             priority = 0.5 * (sum(inside) + max(inside)) - 0.25 * (end - start - 1)
@@ -68,7 +70,7 @@ def pick_spans(
 
 def free_moves(
     draft: Draft,
-    direction: Direction,
+    objective: Objective,
     spans: Int[np.ndarray, "spans 2"],
     proposals: Proposals,
     intensify: bool,
@@ -79,7 +81,7 @@ def free_moves(
     fills = draft.vocabulary.word_of_token[np.asarray(proposals.fills)[: len(spans)]]
     likelihood = np.asarray(proposals.likelihood)[: len(spans)]
     original = np.asarray(proposals.original)[:, : len(spans), None]
-    starts, ends = spans.T
+    pair, (starts, ends) = objective.pair, spans.T
 
     def over_spans(by_word: np.ndarray) -> np.ndarray:
         totals = np.r_[0, np.cumsum(by_word)]
@@ -89,24 +91,22 @@ def free_moves(
     # Holes in training were mostly short; a sentence's own likelihood has no such liking.
     per_token = -math.log(HOLE_GOES_ON)
     original = original + per_token * over_spans(np.diff(draft.offsets))
-    leaning = direction.leaning[fills]
+    leaning = pair.leaning[fills]
     changes = np.stack(
         [
             likelihood + per_token * added - original[1],
             original[0] - original[1] - leaning.sum(axis=-1),
             np.maximum(leaning - 1, 0).sum(-1)
-            - over_spans(draft.by_word(leftover(draft.readings))),
+            - over_spans(draft.by_word(objective.leftover(draft.readings))),
         ],
         axis=-1,
     )
-    content = direction.content[list(draft.ids)]
+    content = pair.content[list(draft.ids)]
     if intensify:
-        content = content * (direction.leaning[list(draft.ids)] > -1)
-    invented = 0.5 * (direction.rarity[fills] * np.clip(1.3 + leaning, 0, 1) * (fills != PAD)).sum(
-        -1
-    )
+        content = content * (pair.leaning[list(draft.ids)] > -1)
+    invented = 0.5 * (pair.rarity[fills] * np.clip(1.3 + leaning, 0, 1) * (fills != PAD)).sum(-1)
     recovery = np.minimum(original[int(intensify)], 0)
-    costs = direction.free_cost(recovery, removed, added, over_spans(content) + invented)
+    costs = objective.free_cost(recovery, removed, added, over_spans(content) + invented)
     estimates = gains(changes, costs)
     estimates -= _PER_SPAN * np.argsort(np.argsort(-estimates, axis=1), axis=1)
 

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stx_jax.contracts import END, START, Tables
+from stx_jax.contracts import Tables
 from stx_jax.methods.editor.phrases import PHRASE_WORDS
-from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
+from stx_jax.methods.words.vocabulary import TokenVocabulary
+from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
+from stx_jax.style.word_ids import END, START
 
 _KEPT = 4  # substitutes for each phrase
 
@@ -23,7 +25,9 @@ class Substitution(NamedTuple):
 
 
 class PhraseTable:
-    def __init__(self, tables: Tables, vocabulary: Vocabulary, source: int, target: int) -> None:
+    def __init__(
+        self, tables: Tables, vocabulary: TokenVocabulary, source: int, target: int
+    ) -> None:
         rows = np.flatnonzero((tables["phrase_styles"] == (source, target)).all(axis=1))
         rows = rows[np.argsort(-tables["phrase_shares"][rows, 0], kind="stable")]
         self._entries: dict[tuple[int, ...], list[Substitution]] = collections.defaultdict(list)
@@ -55,6 +59,21 @@ class PhraseTable:
                     start, stop = place - 1 + entry.start, place - 1 + entry.end
                     if start >= 0 and stop <= len(ids):
                         yield entry._replace(start=start, end=stop)
+
+
+class StylePair:
+    """What the editor finds out for itself about going from one style to another."""
+
+    def __init__(
+        self, tables: Tables, vocabulary: TokenVocabulary, source: int, target: int
+    ) -> None:
+        self.vocabulary, self.styles = vocabulary, np.array([source, target], np.int32)
+        self.table = PhraseTable(tables, vocabulary, source, target)
+        self.leaning = vocabulary.leaning(range(len(vocabulary.words)), source, target)
+        # Where style words have sure substitutes, inventing others only loses content.
+        self.literal = float(np.clip((self.table.sureness - 0.17) / 0.12, 0, 1))
+        self.rarity = np.clip((-vocabulary.log_frequency.mean(axis=0) - 4) / 4, 0, 1)
+        self.content = self.rarity * np.clip(1.3 - self.leaning, 0, 1)
 
 
 def _core(old: tuple[int, ...], new: tuple[int, ...]) -> tuple[int, int, tuple[int, ...]]:

@@ -6,11 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from stx_jax.methods.editor.config import DecodeConfig
 from stx_jax.methods.editor.draft import Draft, Move
-from stx_jax.methods.editor.objective import Direction, measures
-
-_SLACK = 0.5  # nats that a word may lose to an edit before it, with no sign of a seam
+from stx_jax.methods.editor.objective import Objective
 
 
 class Windows(NamedTuple):
@@ -20,15 +17,15 @@ class Windows(NamedTuple):
     origins: Int[np.ndarray, "rows window"]  # each token's place in the draft; -1 if it has none
 
 
-def cut_windows(draft: Draft, moves: Sequence[Move], direction: Direction, rows: int) -> Windows:
-    vocabulary, shape = draft.vocabulary, (rows, direction.config.window)
+def cut_windows(draft: Draft, moves: Sequence[Move], objective: Objective, rows: int) -> Windows:
+    vocabulary, shape = draft.vocabulary, (rows, objective.config.window)
     windows = Windows(
         np.zeros(rows, np.int32), np.zeros(shape, np.int32), np.zeros(shape), np.full(shape, -1)
     )
     old = list(zip(draft.tokens, draft.readings[2].tolist(), range(len(draft.tokens)), strict=True))
     for row, move in enumerate(moves):
         new = [
-            (token, direction.leaning[word] * (place == 0), -1)
+            (token, objective.pair.leaning[word] * (place == 0), -1)
             for word in move.ids
             for place, token in enumerate(vocabulary.tokenizer.encode_word(vocabulary.words[word]))
         ]
@@ -44,21 +41,16 @@ def measured(
     moves: Sequence[Move],
     windows: Windows,
     likelihood: Float[np.ndarray, "2 rows window"],
-    config: DecodeConfig,
+    objective: Objective,
 ) -> list[Move]:
-    """The moves with what each changes, and with the cost of its seam.
-
-    Broken grammar shows as kept words that the edit makes less likely. In the sentence's whole
-    likelihood a common fill can pay for that, so it is charged once more.
-    """
+    """The moves with what each changes, and with the cost of its seam."""
     count = len(moves)
     new = np.vstack([likelihood, windows.leanings[None]])[:, :count]
     origins, places = windows.origins[:count], np.arange(len(draft.tokens))
     ends = np.maximum(origins.max(axis=1) + 1, [draft.offsets[move.end] for move in moves])
     replaced = (places >= windows.starts[:count, None]) & (places < ends[:, None])
-    changes = measures(new) - measures(draft.readings[:, None] * replaced)
-    lost = np.maximum(draft.readings[1, origins] - new[1] - _SLACK, 0)
-    seams = config.seam_weight * np.sum(lost * (origins >= 0), axis=1)
+    changes = objective.measures(new) - objective.measures(draft.readings[:, None] * replaced)
+    seams = objective.seam_cost((draft.readings[1, origins] - new[1]) * (origins >= 0))
     return [
         move._replace(cost=move.cost + seam, change=tuple(change))
         for move, seam, change in zip(moves, seams.tolist(), changes.tolist(), strict=True)

@@ -8,11 +8,14 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from stx_jax.config import Settings
-from stx_jax.contracts import END, Params, Request, Tables
+from stx_jax.contracts import Params, Tables
 from stx_jax.decoding.fixed_shapes import LENGTHS, map_rows
 from stx_jax.methods.onetomany.network import Network, of_style
+from stx_jax.methods.words.adapter import WordRequest
+from stx_jax.methods.words.vocabulary import TokenVocabulary
 from stx_jax.style.encoded import EncodedText
-from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
+from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
+from stx_jax.style.word_ids import END
 
 _BATCH_SIZE = 64
 _TOPIC_WORDS = 16  # content words kept of each sentence, for retrieval
@@ -21,7 +24,7 @@ _TOPIC_WORDS = 16  # content words kept of each sentence, for retrieval
 class CodeBank:
     """A code is a style encoder's mean and scale, side by side."""
 
-    def __init__(self, network: Network, settings: Settings, vocabulary: Vocabulary) -> None:
+    def __init__(self, network: Network, settings: Settings, vocabulary: TokenVocabulary) -> None:
         self.vocabulary, self.config = vocabulary, settings.decode
         self._size, self._noise = settings.model.bank_size, settings.model.code_noise
         is_content = np.abs(vocabulary.evidence).max(axis=0) < STYLE_WORD_EVIDENCE
@@ -49,7 +52,7 @@ class CodeBank:
         return tables[f"mean_code_{style}"]
 
     def choose(
-        self, params: Params, tables: Tables, request: Request
+        self, params: Params, tables: Tables, request: WordRequest
     ) -> Float[np.ndarray, "code_count code"]:
         config, style = self.config, request.target
         generator = np.random.default_rng(request.seed)
@@ -66,7 +69,7 @@ class CodeBank:
         chosen = generator.choice(pool, config.code_count, replace=len(pool) < config.code_count)
         return tables[f"codes_{style}"][chosen]
 
-    def nearest(self, tables: Tables, request: Request) -> np.ndarray:
+    def nearest(self, tables: Tables, request: WordRequest) -> np.ndarray:
         """Appendix E: the bank by cosine with the request, over rarity-weighted content words."""
         topics = tables[f"topics_{request.target}"]
         squares = self._rarity[topics] ** 2

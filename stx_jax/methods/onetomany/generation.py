@@ -9,14 +9,17 @@ import numpy as np
 from jaxtyping import Array, Int
 
 from stx_jax.config import Settings
-from stx_jax.contracts import END, MASK, PAD, Candidate, Params, Request, Tables
+from stx_jax.contracts import Params, Tables
 from stx_jax.decoding import search
 from stx_jax.decoding.fixed_shapes import map_rows
 from stx_jax.methods.onetomany.codes import CodeBank
 from stx_jax.methods.onetomany.network import Network, of_style
+from stx_jax.methods.words.adapter import WordCandidates, WordRequest
+from stx_jax.methods.words.vocabulary import TokenVocabulary
 from stx_jax.nn.adain import adain
 from stx_jax.nn.conv import KERNEL
-from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
+from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
+from stx_jax.style.word_ids import END, MASK, PAD
 
 # The dial: words whose leaning to the source style exceeds the threshold are hidden.
 THRESHOLDS = (5.0, 4.0, 3.0, 2.5, 2.0, 1.5, 1.0, 0.6, 0.3)
@@ -26,7 +29,7 @@ _ROOM = 5  # tokens by which a rewrite may outgrow its source
 
 
 class Generator:
-    def __init__(self, network: Network, settings: Settings, vocabulary: Vocabulary) -> None:
+    def __init__(self, network: Network, settings: Settings, vocabulary: TokenVocabulary) -> None:
         self.network, self.vocabulary, self.config = network, vocabulary, settings.decode
         self.bank = CodeBank(network, settings, vocabulary)
         self.hides = settings.model.hide_style > 0
@@ -35,9 +38,9 @@ class Generator:
         self._search = jax.jit(self._search_batch)
 
     def generate(
-        self, params: Params, tables: Tables, requests: Sequence[Request]
-    ) -> list[list[Candidate]]:
-        results: list[list[Candidate]] = [[] for _ in requests]
+        self, params: Params, tables: Tables, requests: Sequence[WordRequest]
+    ) -> list[WordCandidates]:
+        results: list[WordCandidates] = [[] for _ in requests]
         by_direction: dict[tuple[int, int], dict[int, dict[str, Any]]] = {}
         for index, request in enumerate(requests):
             tokens = self._hide(request)
@@ -61,14 +64,14 @@ class Generator:
                 results[index] = search.candidates(hypotheses, self.vocabulary.tokenizer.decode)
         return results
 
-    def _liked(self, request: Request) -> Int[np.ndarray, " _LIKED"]:
+    def _liked(self, request: WordRequest) -> Int[np.ndarray, " _LIKED"]:
         """Tokens of the example's style words. A code alone says little, since `swap` blurs it."""
         evidence = self.vocabulary.evidence[request.target, self.vocabulary.ids(request.like)]
         words = [w for w, e in zip(request.like, evidence, strict=True) if e >= STYLE_WORD_EVIDENCE]
         tokens = list(dict.fromkeys(self.vocabulary.tokenizer.encode(words)))[:_LIKED]
         return np.array(tokens + [PAD] * (_LIKED - len(tokens)), np.int32)
 
-    def _hide(self, request: Request) -> list[int]:
+    def _hide(self, request: WordRequest) -> list[int]:
         vocabulary = self.vocabulary
         leaning = vocabulary.leaning(vocabulary.ids(request.words), request.source, request.target)
         leaning = np.where(request.protected, -np.inf, leaning)

@@ -6,12 +6,13 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from stx_jax.contracts import PAD, Batch, Metrics, Params, SharingLoss
+from stx_jax.contracts import Batch, Metrics, Params, SharingLoss
 from stx_jax.methods.onetomany.modules import Sequences, StyleCode
 from stx_jax.methods.onetomany.network import Network, for_each_style, of_style
 from stx_jax.nn.adain import adain
 from stx_jax.nn.losses import token_log_likelihood
 from stx_jax.nn.masked import after_start, sentence_mean, token_mean
+from stx_jax.style.word_ids import PAD
 
 Scalar = Float[Array, ""]
 Logits = Float[Array, "styles rows"]

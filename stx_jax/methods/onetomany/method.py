@@ -4,23 +4,26 @@ import dataclasses
 from collections.abc import Sequence
 from typing import ClassVar
 
-from jaxtyping import PRNGKeyArray
+import numpy as np
+from jaxtyping import Int, PRNGKeyArray
 
 from stx_jax import mesh
 from stx_jax.batches.batching import Sample
-from stx_jax.batches.hiding import ended, hide_words
 from stx_jax.config import Settings
-from stx_jax.contracts import END, Batch, Candidate, Dial, Params, Request, Tables, Update
+from stx_jax.contracts import Batch, Dial, Params, Tables, Update
 from stx_jax.methods.onetomany import config
 from stx_jax.methods.onetomany.generation import ALWAYS_HIDE_ONE, THRESHOLDS, Generator
 from stx_jax.methods.onetomany.losses import Objective
 from stx_jax.methods.onetomany.network import Network
 from stx_jax.methods.protocol import Variants
+from stx_jax.methods.words.adapter import WordCandidates, WordMethod, WordRequest
+from stx_jax.methods.words.hiding import ended, hide_words
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.style.word_ids import END
 
 
-class OneToMany:
+class OneToMany(WordMethod):
     model_config: ClassVar[type] = config.ModelConfig
     decode_config: ClassVar[type] = config.DecodeConfig
     presets: ClassVar[Variants] = config.PRESETS
@@ -28,26 +31,23 @@ class OneToMany:
     options: ClassVar[frozenset[str]] = frozenset({"like"})
     one_draw = config.ONE_DRAW
 
-    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
-        self.settings, self.vocabulary = settings, vocabulary
+    def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None:
+        super().__init__(settings, vocabulary, tables)
         dtype = mesh.compute_dtype(settings.train.precision)
         self.network = Network(
-            settings.model, vocabulary.tokenizer.size, vocabulary.style_count, dtype
+            settings.model, self.vocabulary.tokenizer.size, vocabulary.style_count, dtype
         )
-        self.generator = Generator(self.network, settings, vocabulary)
+        self.generator = Generator(self.network, settings, self.vocabulary)
 
-    def prepare(self, text: EncodedText) -> Tables:
-        return {}
-
-    def make_batch(self, sample: Sample, tables: Tables) -> Batch:
+    def word_batch(self, words: Int[np.ndarray, "styles rows length"], sample: Sample) -> Batch:
         model, vocabulary = self.settings.model, self.vocabulary
         hidden = hide_words(
-            sample, vocabulary, model.hide_ordinary, model.hide_style, model.loose_masks
+            words, sample, vocabulary, model.hide_ordinary, model.hide_style, model.loose_masks
         )
-        length = sample.words.shape[-1] + 1
+        length = words.shape[-1] + 1
         return {
             "source": vocabulary.spell(ended(hidden, END), length + model.loose_masks)[0],
-            "target": vocabulary.spell(ended(sample.words, END), length)[0],
+            "target": vocabulary.spell(ended(words, END), length)[0],
         }
 
     def init(self, key: PRNGKeyArray) -> Params:
@@ -73,7 +73,7 @@ class OneToMany:
             return Dial((0.0,))
         return Dial(THRESHOLDS, THRESHOLDS.index(ALWAYS_HIDE_ONE))
 
-    def generate(
-        self, params: Params, tables: Tables, requests: Sequence[Request]
-    ) -> list[list[Candidate]]:
+    def generate_words(
+        self, params: Params, tables: Tables, requests: Sequence[WordRequest]
+    ) -> list[WordCandidates]:
         return self.generator.generate(params, tables, requests)

@@ -8,13 +8,14 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from stx_jax.contracts import MASK, PAD, Params
+from stx_jax.contracts import Params
 from stx_jax.methods.onetomany import modules
 from stx_jax.methods.onetomany.config import ModelConfig
 from stx_jax.methods.onetomany.modules import Decoded, Sequences, StyleCode
 from stx_jax.nn.dense import project
 from stx_jax.nn.losses import token_log_likelihood
 from stx_jax.nn.masked import IMPOSSIBLE, after_start, sinusoids
+from stx_jax.style.word_ids import MASK, PAD
 
 Tokens = Int[Array, "rows length"]
 

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stx_jax.rewriting.alignment import allowed_changes, changed_words
-from stx_jax.rewriting.results import apply_edits
-from stx_jax.rewriting.sentence import read_sentence
-from stx_jax.rewriting.splice import splice
+from stx_jax.methods.words.alignment import allowed_changes, changed_words
+from stx_jax.methods.words.sentence import read_sentence
+from stx_jax.methods.words.splice import splice
+from stx_jax.rewriting.guards import protected_spans
+from stx_jax.text.edits import apply_edits
 from tests.support import encoded
 
 SHARED = "the soup salad at was is , it i go can will and cost _num_ buy so 's very 汤 很 。 ."
@@ -20,7 +21,7 @@ def vocabulary():
 
 
 def spliced(source, candidate, prune=False, keep=()):
-    sentence = read_sentence(source, vocabulary(), keep)
+    sentence = read_sentence(vocabulary(), source, protected_spans(source, vocabulary(), keep))
     changes = allowed_changes(sentence, candidate.split(), vocabulary(), (0, 1), prune)
     return apply_edits(source, splice(sentence, changes, vocabulary()))
 
@@ -90,7 +91,7 @@ WORDS = st.lists(
 @given(WORDS, WORDS, st.sampled_from([" ", "  ", "\t"]), st.booleans())
 def test_the_spliced_text_has_the_words_that_were_scored(source, candidate, gap, capital):
     text = gap.join(source).capitalize() if capital else gap.join(source)
-    sentence = read_sentence(text, vocabulary())
+    sentence = read_sentence(vocabulary(), text)
     changes = allowed_changes(sentence, candidate, vocabulary(), (0, 1), prune=False)
     edits = splice(sentence, changes, vocabulary())
     assert all(a.end <= b.start for a, b in zip(edits, edits[1:], strict=False))  # noqa: RUF007

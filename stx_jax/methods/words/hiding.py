@@ -4,21 +4,25 @@ import numpy as np
 from jaxtyping import Int
 
 from stx_jax.batches.batching import Sample
-from stx_jax.contracts import MASK, PAD
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
+from stx_jax.style.word_ids import MASK, PAD
 
 _HIDE_WORD_BEFORE = 0.15
 _EMPTY_MASK = 0.03
 
 
 def hide_words(
-    sample: Sample, vocabulary: Vocabulary, ordinary: float, style: float, loose: bool = False
+    words: Int[np.ndarray, "styles rows words"],
+    sample: Sample,
+    vocabulary: Vocabulary,
+    ordinary: float,
+    style: float,
+    loose: bool = False,
 ) -> Int[np.ndarray, "styles rows words"]:
     """Masks a share of the ordinary words and of the style words.
 
     A loose mask stands for any number of words, even none, so rewrites can change length.
     """
-    words = sample.words
     width = words.shape[-1]
     evidence = vocabulary.evidence[np.arange(len(words))[:, None, None], words]
     chance = np.where(evidence >= STYLE_WORD_EVIDENCE, style, ordinary)

@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Sequence
 
-from stx_jax.rewriting.alignment import Change
-from stx_jax.rewriting.results import Edit
-from stx_jax.rewriting.sentence import Sentence
+from stx_jax.methods.words.alignment import Change
+from stx_jax.methods.words.sentence import Sentence
 from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.text.edits import Edit, trimmed
 from stx_jax.text.words import is_clitic, is_unspaced, looks_tokenised
 
 _NO_SPACE_BEFORE = frozenset(".,;:!?)]}%…”")
@@ -106,17 +106,4 @@ class _Splicer:
             region = boundary((before, after), (last, after), right_gap)
         if following != text[right : right + 1] and after:
             region, right = region + following, right + 1
-        return _trimmed(text, left, right, region)
-
-
-def _trimmed(text: str, start: int, end: int, replacement: str) -> Edit:
-    """Without the spaces at its ends that it leaves as they were."""
-
-    def shared_spaces(old: str, new: str) -> int:
-        same = (a == b and a.isspace() for a, b in zip(old, new, strict=False))
-        return sum(itertools.takewhile(bool, same))
-
-    head = shared_spaces(text[start:end], replacement)
-    start, replacement = start + head, replacement[head:]
-    tail = shared_spaces(text[start:end][::-1], replacement[::-1])
-    return Edit(start, end - tail, replacement[: len(replacement) - tail])
+        return trimmed(text, left, right, region)

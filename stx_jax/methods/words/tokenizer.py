@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 import sentencepiece
 
-from stx_jax.contracts import END, PAD, SPECIAL_COUNT, START, UNKNOWN
+from stx_jax.style.word_ids import END, PAD, SPECIAL_COUNT, START, UNKNOWN
 
 _WORD_START = "▁"
 

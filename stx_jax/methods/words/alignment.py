@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from stx_jax.rewriting.sentence import Sentence
+from stx_jax.methods.words.sentence import Sentence
 from stx_jax.style.vocabulary import Vocabulary
 
 _TELLING = 0.7  # nats: a word this much likelier in one style has something to do with style

@@ -1,0 +1,54 @@
+"""Training's whole way: prepare, plan, train, calibrate. Run again, it goes on where it stopped."""
+
+import contextlib
+
+import jax
+
+from stx_jax import mesh
+from stx_jax.api.budget import Budget
+from stx_jax.api.calibration import calibrate
+from stx_jax.api.experiment import Experiment
+from stx_jax.api.preparation import prepared_run, refuse_other_than_lead, store_settings
+from stx_jax.api.training import train
+from stx_jax.config import Settings
+from stx_jax.corpora.corpus import Corpus
+from stx_jax.errors import TrainingError, first_line
+from stx_jax.run.directory import RunDirectory
+from stx_jax.training.trainer import out_of_memory
+
+
+def run_experiment(
+    settings: Settings, corpus: Corpus, directory: RunDirectory, budget: Budget | None = None
+) -> None:
+    """A run with a `budget` is on a user's own text, and keeps its splits."""
+    notes = {"budget": budget.notes} if budget else None
+    with contextlib.ExitStack() as stack:
+        with mesh.together():
+            if mesh.is_lead_host():
+                stack.enter_context(prepared_run(settings, corpus, directory, notes, bool(budget)))
+        try:
+            with mesh.together():
+                if not mesh.is_lead_host():
+                    refuse_other_than_lead(settings, directory)
+                experiment = Experiment(settings, corpus, directory)
+            if budget and not budget.is_planned:
+                budget = budget.planned(experiment)
+                settings = budget.settings
+                held = {"corpus": corpus.fingerprint, "budget": budget.notes}
+                directory.write_manifest({"config": settings.to_dict(), **held})
+                store_settings(settings, directory)
+            step, params = train(experiment, settings.train)
+            with mesh.together():
+                if mesh.is_lead_host():
+                    calibrate(experiment, step, params, settings.train.calibration_sentences)
+        except (jax.errors.JaxRuntimeError, MemoryError) as error:
+            raise out_of_memory(error, settings) or _lost_host(error) or error from None
+
+
+def _lost_host(error: Exception) -> TrainingError | None:
+    if jax.process_count() == 1:
+        return None
+    return TrainingError(
+        f"A step failed, most likely because another process died ({first_line(error)}). "
+        "Start the same command on all hosts to resume."
+    )

@@ -1,0 +1,27 @@
+"""A check looks at rewrites, and gives each a score and flags."""
+
+import enum
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from stx_jax.contracts import Candidate, Request
+
+
+class Tier(enum.IntEnum):
+    """A rewrite's tier is the worst that any check gives it."""
+
+    REACHED = 0  # the target style, as surely as was asked for
+    LEANING = 1
+    MISSED = 2
+    BARRED = 3  # never shown
+
+
+class Verdict(NamedTuple):
+    tier: Tier = Tier.REACHED
+    score: float = 0.0  # in nats, added to the method's own
+    flags: tuple[str, ...] = ()
+    measures: Mapping[str, float] = {}  # the fields of a `Rewrite` that this check fills
+
+
+Trial = tuple[Request, Candidate]
+Check = Callable[[Sequence[Trial]], Sequence[Verdict]]

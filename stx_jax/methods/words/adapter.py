@@ -1,0 +1,120 @@
+"""Makes a Method of one that takes and gives lower-cased corpus words."""
+
+import abc
+import functools
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Int
+
+from stx_jax.batches.batching import Sample
+from stx_jax.config import Settings
+from stx_jax.contracts import Batch, Candidate, Params, Request, Tables
+from stx_jax.decoding.fixed_shapes import MAX_TOKENS
+from stx_jax.errors import UsageError
+from stx_jax.methods.protocol import Method
+from stx_jax.methods.words.alignment import allowed_changes
+from stx_jax.methods.words.sentence import Sentence, read_sentence
+from stx_jax.methods.words.splice import splice
+from stx_jax.methods.words.tokenizer import Tokenizer
+from stx_jax.methods.words.vocabulary import TokenVocabulary
+from stx_jax.style.encoded import MAX_WORDS, EncodedText
+from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.style.word_ids import PAD
+from stx_jax.text.edits import apply_edits
+
+Words = tuple[str, ...]
+WordCandidates = list[tuple[Words, float]]  # each with its score
+_TOKENIZER = "tokenizer.model"
+
+
+class WordRequest(NamedTuple):
+    """A `Request` in the corpus's words."""
+
+    words: Words
+    protected: tuple[bool, ...]
+    source: int
+    target: int
+    seed: int  # from the user's seed and the sentence, never from its row
+    level: float = 0.0
+    rewrites: int = 1
+    like: Words = ()
+    avoid: frozenset[int] = frozenset()
+
+
+class WordMethod(Method):
+    @classmethod
+    def prepare(cls, settings: Settings, vocabulary: Vocabulary, text: EncodedText) -> Tables:
+        # Styles are sampled evenly, so a small style gets as many pieces as a large one.
+        totals = vocabulary.counts.sum(axis=1, keepdims=True)
+        evened = np.ceil((vocabulary.counts * totals.max() / totals).sum(axis=0)).astype(int)
+        counts = {word: n for word, n in zip(vocabulary.words, evened.tolist(), strict=True) if n}
+        return {_TOKENIZER: Tokenizer.train(counts, settings.data.vocab_size).model}
+
+    def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None:
+        self.settings = settings
+        try:
+            self.vocabulary = TokenVocabulary(vocabulary, Tokenizer(tables[_TOKENIZER]))
+        except (RuntimeError, ValueError) as error:  # where no hash vouched for it
+            raise UsageError(f"The model's {_TOKENIZER} is damaged. Copy it again.") from error
+        # A sentence comes back at each level that is tried.
+        self.read = functools.lru_cache(2048)(functools.partial(read_sentence, self.vocabulary))
+
+    @abc.abstractmethod
+    def word_batch(self, words: Int[np.ndarray, "styles rows length"], sample: Sample) -> Batch:
+        """Each row of `words` spells at most `length` tokens."""
+
+    @abc.abstractmethod
+    def generate_words(
+        self, params: Params, tables: Tables, requests: Sequence[WordRequest]
+    ) -> list[WordCandidates]: ...
+
+    def lengths(self, text: EncodedText) -> Int[np.ndarray, " sentences"]:
+        return np.add.reduceat(self.vocabulary.token_counts[text.words], text.offsets[:-1])
+
+    def make_batch(self, sample: Sample, text: EncodedText) -> Batch:
+        words = text.padded(sample.rows, sample.length)
+        words[np.cumsum(self.vocabulary.token_counts[words], axis=-1) > sample.length] = PAD
+        return self.word_batch(words, sample)
+
+    def fits(self, text: str) -> bool:
+        words = self.read(text, ()).words
+        return (
+            len(words) <= MAX_WORDS and len(self.vocabulary.tokenizer.encode(words)) <= MAX_TOKENS
+        )
+
+    def generate(
+        self, params: Params, tables: Tables, requests: Sequence[Request]
+    ) -> list[list[Candidate]]:
+        sentences = [self.read(request.text, request.protected) for request in requests]
+        found = self.generate_words(params, tables, list(map(self._folded, requests, sentences)))
+        return list(map(self._spliced, requests, sentences, found))
+
+    def _folded(self, request: Request, sentence: Sentence) -> WordRequest:
+        index = self.vocabulary.index
+        return WordRequest(
+            sentence.words,
+            sentence.protected,
+            request.source,
+            request.target,
+            zlib.crc32(" ".join([str(request.seed), *sentence.words]).encode()),
+            request.level,
+            request.count,
+            self.read(request.like, ()).words,
+            frozenset(index[word] for word in map(str.lower, request.avoid) if word in index),
+        )
+
+    def _spliced(
+        self, request: Request, sentence: Sentence, found: WordCandidates
+    ) -> list[Candidate]:
+        direction, prune = (request.source, request.target), self.settings.rewrite.prune
+        written: dict[Words, Candidate] = {}
+        for words, score in found:
+            if words not in written:
+                changes = allowed_changes(sentence, words, self.vocabulary, direction, prune)
+                edits = tuple(splice(sentence, changes, self.vocabulary))
+                size = sum(change.end - change.start + len(change.words) for change in changes)
+                written[words] = Candidate(apply_edits(request.text, edits), score, edits, size)
+        return [written[words] for words, _ in found]
