@@ -14,7 +14,7 @@ from jaxtyping import Float
 from stx_jax import storage
 from stx_jax.errors import UsageError
 from stx_jax.evaluation.judges.panel import PROTOCOL
-from stx_jax.evaluation.prose import as_prose
+from stx_jax.text.prose import as_prose
 from stx_jax.text.words import TextForm
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"

@@ -5,8 +5,8 @@ import pytest
 
 from stx_jax.errors import UsageError
 from stx_jax.evaluation.outside import OutsideJudges
-from stx_jax.evaluation.prose import as_prose
 from stx_jax.evaluation.scoring import Scorer
+from stx_jax.text.prose import as_prose
 from stx_jax.text.words import TextForm
 
 WORDS = ["[UNK]", "[END]", "the", "soup", "was", "."]

@@ -13,8 +13,8 @@ from stx_jax import storage
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import UsageError
 from stx_jax.evaluation.pages import render
-from stx_jax.evaluation.prose import as_prose
 from stx_jax.evaluation.split import Outputs, Split
+from stx_jax.text.prose import as_prose
 
 PAGE, KEY = "study.html", "key.json"
 SET_SIZE = 5
