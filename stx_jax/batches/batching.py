@@ -25,6 +25,7 @@ class Sample:
     generator: np.random.Generator
     global_rows: int
     own_rows: slice
+    step: int
 
     def uniform(self, width: int) -> Float[np.ndarray, "styles rows width"]:
         """Drawn for the global batch, so that a row's noise is the same on any number of hosts."""
@@ -85,7 +86,7 @@ class Sampler:
                 order = self._order(bucket, style, epoch)
                 sentences[style, epochs == epoch] = order[positions[epochs == epoch]]
         generator = np.random.default_rng([self._seed, _NOISE, step])
-        return Sample(sentences, self.lengths[bucket], generator, self.rows_per_style, rows)
+        return Sample(sentences, self.lengths[bucket], generator, self.rows_per_style, rows, step)
 
     def _shuffle(self, bucket: int, style: int, epoch: int) -> Int[np.ndarray, " members"]:
         generator = np.random.default_rng([self._seed, _ORDER, bucket, style, epoch])

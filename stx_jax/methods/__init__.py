@@ -7,7 +7,12 @@ from typing import Any
 from stx_jax.errors import UsageError, first_line
 
 _GROUP = "stx_jax.methods"
-_OURS = {"onetomany": "OneToMany", "adaptive": "Adaptive", "editor": "Editor"}
+_OURS = {
+    "onetomany": "OneToMany",
+    "adaptive": "Adaptive",
+    "editor": "Editor",
+    "pretrained": "FineTuned",
+}
 
 
 class _Methods(collections.UserDict[str, Any]):

@@ -1,0 +1,144 @@
+"""The fine-tuned encoder-decoder as a Method."""
+
+import dataclasses
+import functools
+import json
+import threading
+from collections.abc import Sequence
+from typing import ClassVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from stx_jax import storage
+from stx_jax.backbones.hub import Pin, Pretrained
+from stx_jax.backbones.seq2seq.base import Base, with_kernels_in
+from stx_jax.backbones.stack.network import fastest_dtype
+from stx_jax.batches.batching import Sample
+from stx_jax.config import Settings
+from stx_jax.contracts import Batch, Candidate, Dial, Metrics, Params, Request, Tables, Update
+from stx_jax.methods.pretrained import config, model
+from stx_jax.methods.pretrained.examples import Examples
+from stx_jax.methods.pretrained.rows import Rows
+from stx_jax.methods.pretrained.writer import LEVELS, Writer
+from stx_jax.methods.protocol import Method, Variants
+from stx_jax.style.encoded import MAX_WORDS, EncodedText
+from stx_jax.style.vocabulary import Vocabulary
+
+PIN = "base.json"
+START = "start"  # among the tables: the parameters of an earlier run, to go on from
+
+
+class FineTuned(Method):
+    model_config: ClassVar[type] = config.ModelConfig
+    decode_config: ClassVar[type] = config.DecodeConfig
+    presets: ClassVar[Variants] = config.PRESETS
+
+    @classmethod
+    def prepare(cls, settings: Settings, vocabulary: Vocabulary, text: EncodedText) -> Tables:
+        pin = Base(Pretrained(settings.model.base)).files.pin
+        return {PIN: storage.json_bytes(dataclasses.asdict(pin))}
+
+    def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None:
+        self.settings, self.vocabulary, self._start = settings, vocabulary, tables.get(START)
+        self.base = Base(Pretrained.from_pin(Pin(**json.loads(tables[PIN]))))
+        precision = settings.train.precision
+        self._dtype = fastest_dtype() if precision == "auto" else jnp.dtype(precision)
+        self._rows: Rows | None = None
+        self._writer: tuple[Params, Writer] | None = None
+        self._loading = threading.Lock()
+
+    def lengths(self, text: EncodedText) -> Int[np.ndarray, " sentences"]:
+        return np.ones(text.style_offsets[-1], int)  # rows are packed, so one shape serves
+
+    def rows(self, text: EncodedText) -> Rows:
+        if self._rows is None:
+            model = self.settings.model
+            examples = Examples(self.vocabulary, text, model.mine_pairs, self._meanings)
+            self._rows = Rows(self.base, examples, self._common, model.row_tokens)
+        return self._rows
+
+    def make_batch(self, sample: Sample, text: EncodedText) -> Batch:
+        numbers = (sample.step * sample.global_rows + np.arange(sample.global_rows))[
+            sample.own_rows
+        ]
+        row = functools.partial(self.rows(text).row, self.settings.seed)
+        rows = [row(style, int(number)) for style in range(len(sample.rows)) for number in numbers]
+        return {
+            name: np.reshape([row[name] for row in rows], (*sample.rows.shape, *part.shape))
+            for name, part in rows[0].items()
+        }
+
+    def init(self, key: PRNGKeyArray) -> Params:
+        if self._start:
+            return jax.tree.map(jnp.asarray, self._start)
+        styles = self.vocabulary.style_count
+        return {"learnt": model.init(self.base, self.settings.model.rank, styles, key)}
+
+    def frozen(self) -> Params:
+        weights = self.base.weights()
+        kernel, bias = weights["output"]["kernel"], weights["output"]["bias"]
+        weights["output"] = {"rows": kernel.T, "bias": bias}
+        weights["common"] = {"kernel": kernel[:, self._common], "bias": bias[self._common]}
+        return {"base": with_kernels_in(self._dtype, weights)}
+
+    def updates(self) -> Sequence[Update]:
+        def loss(params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Array, Metrics]:
+            return model.loss(self.base.shape, params["learnt"], params["base"], batch)
+
+        return [Update("learnt", loss, self.settings.optimizer)]
+
+    def dial(self, tables: Tables) -> Dial:
+        return Dial(LEVELS, LEVELS.index(0.0))
+
+    def fits(self, text: str) -> bool:
+        is_short = len(self.vocabulary.form.words(text)) <= MAX_WORDS
+        return is_short and len(self.base.encode([text])[0]) <= self.base.longest
+
+    def generate(
+        self, params: Params, tables: Tables, requests: Sequence[Request]
+    ) -> list[list[Candidate]]:
+        if not requests:
+            return []
+        written = self.writer(params).write(requests)
+        return [
+            [Candidate.of(request, *rewrite) for rewrite in rewrites]
+            for request, rewrites in zip(requests, written, strict=True)
+        ]
+
+    def writer(self, params: Params) -> Writer:
+        """Made once for each set of parameters, since it holds the base with them merged in."""
+        with self._loading:
+            if self._writer is None or self._writer[0] is not params:
+                self._writer = None  # frees its memory first
+                arguments = self.vocabulary, self.settings.decode, params["learnt"], self._dtype
+                self._writer = params, Writer(self.base, *arguments)
+            return self._writer[1]
+
+    @functools.cached_property
+    def _spelt(self) -> list[list[int]]:
+        return self.base.encode([f" {word}" for word in self.vocabulary.spellings])
+
+    @functools.cached_property
+    def _common(self) -> Int[np.ndarray, " tokens"]:
+        """The corpus's commonest tokens, as its words are spelt inside a sentence and first."""
+        base, counts = self.base, self.vocabulary.counts.sum(axis=0)
+        first = base.encode([word[:1].upper() + word[1:] for word in self.vocabulary.spellings])
+        uses = np.zeros(base.tokenizer.get_vocab_size())
+        for spelt, share in (self._spelt, 1.0), (first, 0.05):
+            np.add.at(
+                uses,
+                np.concatenate(spelt).astype(int),
+                share * np.repeat(counts, list(map(len, spelt))),
+            )
+        uses[base.end] = np.inf
+        return np.argsort(-uses, kind="stable")[: self.settings.model.common_tokens]
+
+    def _meanings(self) -> Float[np.ndarray, "words width"]:
+        """A unit vector for each of the corpus's words, from the base's embeddings."""
+        table = self.base.weights()["embedding"]
+        table = table - table.mean(axis=0)
+        vectors = np.stack([table[tokens].sum(axis=0) for tokens in self._spelt])
+        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)

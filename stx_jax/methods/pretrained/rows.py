@@ -1,0 +1,78 @@
+"""Packs examples into the rows of a batch."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from jaxtyping import Int
+
+from stx_jax.backbones.seq2seq.base import Base
+from stx_jax.backbones.seq2seq.packing import pack
+from stx_jax.contracts import Batch
+from stx_jax.methods.pretrained.examples import Example, Examples
+
+_MISFITS = 4  # examples that are too long, after which a row counts as full
+_JUDGED_SHARE = 1 / 3  # more source tokens, for sentences that are only judged
+
+
+class Rows:
+    """Each row is a function of the seed, its style and its number."""
+
+    def __init__(
+        self, base: Base, examples: Examples, common: Int[np.ndarray, " tokens"], length: int
+    ) -> None:
+        self._base, self._examples, self._length = base, examples, length
+        self._column = {token: column for column, token in enumerate(common.tolist())}
+        is_made = min(examples.pair_shares) < 1  # the sources of real pairs are judged anyway
+        self._source_length = length + is_made * int(length * _JUDGED_SHARE)
+        self._styles = len(examples.pair_shares)
+        some = itertools.islice(examples.pairs(0, 0, np.random.default_rng(0)), 100)
+        sizes = [max(map(len, base.encode([pair.source, pair.target]))) + 2 for pair in some]
+        self.pairs_per_row = max(1.0, length / float(np.mean(sizes)))
+
+    def row(self, seed: int, style: int, number: int) -> Batch:
+        base, random = self._base, np.random.default_rng([seed, style, number])
+        chosen: list[tuple[Example, Sequence[int], Sequence[int]]] = []
+        start = int(number * self.pairs_per_row)
+        self._fill(chosen, self._examples.pairs(style, start, random), self._length)
+        if self._source_length > self._length:
+            self._fill(chosen, self._examples.judged(style, random), self._source_length)
+        sources = pack([source for _, source, _ in chosen], self._source_length)
+        targets = [target for *_, target in chosen if target]
+        labels = pack([target[1:] for target in targets], self._length).tokens
+        inputs = pack([target[:-1] for target in targets], self._length)
+        # The softmax is over the corpus's common tokens, and the rarer ones of this row.
+        rare = dict.fromkeys(t for t in [*labels, *sources.tokens] if t not in self._column)
+        own = list(rare)[: self._length]
+        columns = {token: len(self._column) + place for place, token in enumerate(own)}
+        has, known = np.zeros((2, self._source_length, self._styles), np.float32)
+        for sentence, (example, _, _) in enumerate(chosen, 1):
+            first = int(np.argmax(sources.sentences == sentence))
+            has[first, example.has] = known[first, example.has + example.lacks] = 1
+        return {
+            "source": np.stack(sources, axis=-1),
+            "target": np.stack(inputs, axis=-1),
+            "labels": np.array([self._column.get(t, columns.get(t)) for t in labels], np.int32),
+            "counted": (inputs.sentences > 0) & (inputs.positions >= len(base.prompt) - 1),
+            "own_tokens": np.array(own + [-1] * (self._length - len(own)), np.int32),
+            "has": has,
+            "known": known,
+        }
+
+    def _fill(
+        self,
+        chosen: list[tuple[Example, Sequence[int], Sequence[int]]],
+        examples: Iterator[Example],
+        source_length: int,
+    ) -> None:
+        base, misfits = self._base, 0
+        while misfits < _MISFITS:
+            example = next(examples)
+            source, target = base.encode([example.source, example.target])
+            new = example, base.as_source(source), (*base.prompt, *target, base.end) * bool(target)
+            sources = sum(len(source) for _, source, _ in [*chosen, new])
+            targets = sum(len(target[1:]) for *_, target in [*chosen, new])
+            if sources <= source_length and targets <= self._length:
+                chosen.append(new)
+            else:
+                misfits += 1
