@@ -10,6 +10,7 @@ from stx_jax.config import Settings
 from stx_jax.errors import UsageError
 from stx_jax.methods import METHODS
 from stx_jax.methods.settings import for_inference, freeze
+from stx_jax.rewriting.glossary import as_glossary
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.results import Result
 from stx_jax.rewriting.rewriter import MAX_CHARACTERS, Rewriter
@@ -53,17 +54,34 @@ class Model:
         keep: str | Sequence[str] = (),
         like: str | None = None,
         weight: float | None = None,
+        avoid: str | Sequence[str] = (),
+        glossary: Mapping[str, str] | epath.PathLike | None = None,
+        min_confidence: float | None = None,
     ) -> list[Result]:
         """One result for each text, with up to `n` rewrites into the style `to`.
 
         Without `source`, each sentence's style is guessed. Without `strength`, each gets the least
         that reaches the style. `keep` protects words and phrases. `like` is an example of the
-        wanted style (onetomany), and `weight` is Kim and Sohn's raw w (adaptive).
+        wanted style (onetomany), and `weight` is Kim and Sohn's raw w (adaptive). No rewrite
+        holds a phrase of `avoid`. `glossary` maps phrases to what they must become, or is a file of
+        them. A text with no rewrite that the critic gives `min_confidence` is withheld.
         """
-        kept = (keep,) if isinstance(keep, str) else tuple(keep)
+        kept, avoided = ((x,) if isinstance(x, str) else tuple(x) for x in (keep, avoid))
         named = {fold(style): style for style in self.styles}
         to, source = named.get(fold(str(to)), to), source and named.get(fold(str(source)), source)
-        options = Options(to, source, strength, n, seed, kept, like, weight)
+        options = Options(
+            to,
+            source,
+            strength,
+            n,
+            seed,
+            kept,
+            like,
+            weight,
+            avoided,
+            as_glossary(glossary),
+            min_confidence,
+        )
         options.check(self.method, self.styles)
         lines = _as_strings(texts)
         return [

@@ -23,6 +23,7 @@ class Method(Protocol):
     presets: ClassVar[Variants] = {}  # "full" underlies "small" and "smoke"
     recipes: ClassVar[Variants] = {"default": {}}
     options: ClassVar[frozenset[str]] = frozenset()  # of `transfer`, that not every method has
+    knows_more_words: ClassVar[bool] = True  # than its corpus has
 
     @classmethod
     def prepare(cls, settings: Settings, vocabulary: Vocabulary, text: EncodedText) -> Tables:

@@ -2,10 +2,13 @@
 
 import dataclasses
 import numbers
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from stx_jax.contracts import Request
 from stx_jax.errors import UsageError, unknown
 from stx_jax.methods import METHODS
+from stx_jax.text.edits import Span
+from stx_jax.text.protection import occurrences
 
 MAX_REWRITES = 50
 
@@ -20,6 +23,14 @@ class Options:
     keep: Sequence[str] = ()
     like: str | None = None
     weight: float | None = None  # the adaptive method's raw w
+    avoid: Sequence[str] = ()
+    glossary: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    min_confidence: float | None = None
+
+    def request(self, text: str, protected: Sequence[Span], source: int, target: int) -> Request:
+        avoid = (*self.avoid, *self.glossary)  # nor may a method write what the glossary replaces
+        like = self.like or ""
+        return Request(text, tuple(protected), source, target, self.seed, 0.0, self.n, like, avoid)
 
     def check(self, method: str, styles: Sequence[str]) -> None:
         for style in (self.to, self.to if self.source is None else self.source):
@@ -33,6 +44,13 @@ class Options:
             if getattr(self, name) is not None and name not in METHODS[method].options:
                 able = " or ".join(m for m, kind in METHODS.items() if name in kind.options)
                 raise UsageError(f"--{name} needs the {able} method, and this model is {method}.")
+        if self.min_confidence is not None and not _is_within(self.min_confidence, 0, 1):
+            raise UsageError(f"--min-confidence must be from 0 to 1, not {self.min_confidence!r}.")
+        if not all(isinstance(phrase, str) for phrase in (*self.keep, *self.avoid)):
+            raise UsageError("--keep and --avoid take words and phrases, as text.")
+        for phrase, wanted in [*self.glossary.items(), *((kept, kept) for kept in self.keep)]:
+            if occurrences(wanted, self.avoid):
+                raise UsageError(f"{phrase!r} must come out as {wanted!r}, which --avoid forbids.")
         if self.like is not None and not self.like.strip():
             raise UsageError("--like is empty. Give a sentence in the wanted style.")
         if self.weight is not None and self.strength is not None:

@@ -6,7 +6,9 @@ from typing import Any, Literal
 from stx_jax.text.edits import Edit as Edit
 from stx_jax.text.edits import apply_edits as apply_edits
 
-Status = Literal["ok", "missed_style", "already_in_style", "unchanged", "empty", "too_long"]
+Status = Literal[
+    "ok", "missed_style", "already_in_style", "unchanged", "empty", "too_long", "withheld"
+]
 
 
 @dataclasses.dataclass(frozen=True)

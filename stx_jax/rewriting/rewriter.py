@@ -9,33 +9,26 @@ import numpy as np
 from jaxtyping import Float
 
 from stx_jax import mesh
-from stx_jax.checks.facts import keeps_facts
-from stx_jax.checks.protocol import Tier
+from stx_jax.checks.facts import FactsCheck
 from stx_jax.checks.style import StyleCheck
 from stx_jax.config import RewriteConfig
 from stx_jax.contracts import Request
 from stx_jax.methods.protocol import Method
+from stx_jax.rewriting.assembly import Plan, assemble
 from stx_jax.rewriting.dial import level_at
-from stx_jax.rewriting.guards import protected_spans
+from stx_jax.rewriting.glossary import glossary_edits, spans_after
+from stx_jax.rewriting.guards import Guards
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.ranking import Scored, choose
-from stx_jax.rewriting.results import Result, Rewrite, Status
+from stx_jax.rewriting.results import Result, Rewrite
 from stx_jax.rewriting.search import Generate, may_abstain, search
 from stx_jax.run.model import Prepared, Trained
-from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
-from stx_jax.text.edits import Span, apply_edits, touches
+from stx_jax.text.edits import Span, apply_edits
+from stx_jax.text.protection import links, occurrences, placeholders
 from stx_jax.text.sentences import sentence_spans
 
 MAX_CHARACTERS = 10_000  # in one input
-_STRONG_SIGN = 0.85  # how surely a paragraph's sentence must be in another style to be rewritten
-
-
-@dataclasses.dataclass
-class _Plan:
-    text: str
-    status: Status = "unchanged"  # if it comes back as it is
-    probability: float = 0.0
-    requests: dict[int, Request] = dataclasses.field(default_factory=dict)  # by their offsets
+NO_STYLE, UNKNOWN_LANGUAGE = "no style to change", "not in the language of the corpus"
 
 
 class Rewriter:
@@ -48,6 +41,7 @@ class Rewriter:
         self.params = jax.device_put(trained.params, mesh.replicated(mesh.local_mesh()))
         self.tables = prepared.tables | trained.tables
         self.dial = method.dial(self.tables)
+        self.guards = Guards(self.vocabulary, self.classifier, method.knows_more_words)
         self.generate: Generate = functools.partial(method.generate, self.params, self.tables)
 
     def rewrite(
@@ -62,7 +56,8 @@ class Rewriter:
         requests = [request for plan in plans for request in plan.requests.values()]
         found = self.checked_candidates(requests, self.levels(options))
         ranked = iter(self.rank(found, options.n))
-        return [_assemble(plan, [next(ranked) for _ in plan.requests]) for plan in plans]
+        results = [assemble(plan, [next(ranked) for _ in plan.requests]) for plan in plans]
+        return [self._if_sure(result, options) for result in results]
 
     def checked_candidates(
         self, requests: Sequence[Request], levels: Sequence[float]
@@ -73,7 +68,7 @@ class Rewriter:
         style = StyleCheck(
             self.vocabulary, self.classifier, self.config, is_set and self.config.rank
         )
-        return search(generate, [keeps_facts, style], self.config, requests, levels)
+        return search(generate, [FactsCheck(self.vocabulary), style], self.config, requests, levels)
 
     def rank(self, found: Sequence[Sequence[Scored]], count: int = 1) -> list[list[Scored]]:
         variety = self.config.variety if self.config.rank else 0
@@ -95,62 +90,45 @@ class Rewriter:
         moved = self._calibration[self.styles.index(options.to)]
         return [level_at(options.strength, self._calibrated_levels, moved)]
 
-    def _plan(self, text: str, options: Options, protected: Sequence[Span]) -> _Plan:
-        if not text.strip():
-            return _Plan(text, "empty")
-        if len(text) > MAX_CHARACTERS:
-            return _Plan(text, "too_long")
+    def _plan(self, source: str, options: Options, protected: Sequence[Span]) -> Plan:
+        """Applies the glossary, and asks for the sentences that have a style to change."""
+        if not source.strip() or len(source) > MAX_CHARACTERS:
+            return Plan(source, "too_long" if source.strip() else "empty")
+        untouchable = [*protected, *placeholders(source), *links(source)]
+        fixed = glossary_edits(
+            source, options.glossary, untouchable + occurrences(source, options.keep)
+        )
+        text, kept = apply_edits(source, fixed), spans_after(fixed, untouchable)
         target, spans = self.styles.index(options.to), sentence_spans(text)
-        known = {a: text[a:b] for a, b in spans if not self._is_foreign(text[a:b])}
+        known = {a: text[a:b] for a, b in spans if not self.guards.is_foreign(text[a:b])}
         whole, *each = self.probabilities([text, *known.values()])
-        plan = _Plan(text, probability=float(whole[target]))
         if not all(map(self.method.fits, known.values())):
-            return dataclasses.replace(plan, status="too_long")
+            return Plan(source, "too_long", float(whole[target]))
+        is_named, is_there = options.source is not None, whole.argmax() == target
+        plan = Plan(source, "unchanged", float(whole[target]), fixed, bool(is_there))
         for (start, sentence), probabilities in zip(known.items(), each, strict=True):
-            if options.source is not None:
-                source = self.styles.index(options.source)
-            elif (source := int(probabilities.argmax())) == target:
-                continue
-            kept = protected_spans(sentence, self.vocabulary, options.keep)
-            kept += [(first - start, last - start) for first, last in protected]
-            request = Request(sentence, tuple(kept), source, target, options.seed, count=options.n)
-            if len(spans) == 1 or self._has_strong_sign(request, probabilities):
-                plan.requests[start] = dataclasses.replace(request, like=options.like or "")
-        if options.source is None and known and not plan.requests and whole.argmax() == target:
-            plan.status = "already_in_style"
+            style = self.styles.index(options.source) if options.source else probabilities.argmax()
+            own = [
+                (a - start, b - start) for a, b in kept if start <= b and a <= start + len(sentence)
+            ]
+            own += self.guards.protected(sentence, options.keep)
+            request = options.request(sentence, own, int(style), target)
+            if (is_named or style != target) and self.guards.has_style(
+                request, probabilities, is_named, alone=len(spans) == 1
+            ):
+                plan.requests[start] = request
+        if not plan.requests:
+            is_in_style = is_there and known and not is_named
+            plan.status = "already_in_style" if is_in_style else "unchanged"
+            plan.flags = () if is_in_style else (NO_STYLE if known else UNKNOWN_LANGUAGE,)
         return plan
 
-    def _is_foreign(self, sentence: str) -> bool:
-        words = self.vocabulary.form.split(sentence)
-        spelt = [w.text for w in words if any(map(str.isalpha, sentence[w.start : w.end]))]
-        return self.vocabulary.index.keys().isdisjoint(map(str.lower, spelt))
-
-    def _has_strong_sign(self, request: Request, probabilities: np.ndarray) -> bool:
-        source, target = request.source, request.target
-        sure = probabilities[source] if source == target else 1 - probabilities[target]
-        ids = self.vocabulary.read(request.text)
-        kept = [
-            touches(*w[1:], request.protected) for w in self.vocabulary.form.split(request.text)
-        ]
-        leaning = self.vocabulary.leaning(ids, source, target)
-        strongest = np.where(kept | self.vocabulary.fixed[ids], 0, leaning).max()
-        needed = STYLE_WORD_EVIDENCE if sure >= _STRONG_SIGN else 2 * STYLE_WORD_EVIDENCE
-        return bool(sure >= 0.5 and strongest >= needed)
-
-
-def _assemble(plan: _Plan, ranked: list[list[Scored]]) -> Result:
-    """An input's rewrites, from its sentences'. Each is as good as its worst sentence."""
-    changed = {offset: own for offset, own in zip(plan.requests, ranked, strict=True) if own}
-    if not changed:
-        return Result(plan.text, (Rewrite(plan.text, plan.probability),), plan.status)
-    rewrites: dict[str, Rewrite] = {}
-    for rank in range(max(map(len, ranked))):
-        parts = {offset: own[rank % len(own)] for offset, own in changed.items()}
-        edits = tuple(e.shifted(at) for at, part in parts.items() for e in part.candidate.edits)
-        flags = tuple(dict.fromkeys(flag for part in parts.values() for flag in part.flags))
-        measured = [part.measures for part in parts.values()]
-        worst = {name: min(own[name] for own in measured) for name in measured[0]}
-        text = apply_edits(plan.text, edits)
-        rewrites.setdefault(text, Rewrite(text, edits=edits, flags=flags, **worst))
-    missed = any(not own or own[0].tier == Tier.MISSED for own in ranked)
-    return Result(plan.text, tuple(rewrites.values()), "missed_style" if missed else "ok")
+    def _if_sure(self, result: Result, options: Options) -> Result:
+        least = options.min_confidence
+        if least is None or not result.rewrites[0].edits:
+            return result
+        if sure := tuple(r for r in result.rewrites if (r.confidence or 0) >= least):
+            return dataclasses.replace(result, rewrites=sure)
+        score = float(self.probabilities([result.source])[0, self.styles.index(options.to)])
+        source = Rewrite(result.source, score, confidence=0.0, flags=result.rewrites[0].flags)
+        return Result(result.source, (source,), "withheld")

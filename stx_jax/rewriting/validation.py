@@ -9,7 +9,6 @@ from jaxtyping import Float
 
 from stx_jax.contracts import Request, Validation
 from stx_jax.corpora.corpus import Lines
-from stx_jax.rewriting.guards import protected_spans
 from stx_jax.rewriting.rewriter import Rewriter
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
 
@@ -25,7 +24,7 @@ def dev_requests(rewriter: Rewriter, dev: Lines, count: int) -> list[Request]:
         for index, line in enumerate(lines[:: max(1, len(lines) // wanted)][:wanted]):
             if line.strip() and rewriter.method.fits(line):
                 target = (source + 1 + index % (styles - 1)) % styles
-                protected = tuple(protected_spans(line, rewriter.vocabulary))
+                protected = tuple(rewriter.guards.protected(line))
                 requests.append(Request(line, protected, source, target))
     return requests
 

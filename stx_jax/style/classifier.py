@@ -55,6 +55,10 @@ class StyleClassifier:
         np.add.at(logits, rows[known], self.weights[places[known]])
         return logits
 
+    def word_pairs(self) -> tuple[Int[np.ndarray, " pairs"], Int[np.ndarray, " pairs"]]:
+        """The first and second words of the pairs that the text has more than once."""
+        return np.divmod(self.features[self.features >> 32 > 0], 1 << 32)
+
     def probabilities(
         self, sentences: Sequence[Sequence[int]]
     ) -> Float[np.ndarray, "sentences styles"]:

@@ -28,7 +28,8 @@ class Vocabulary:
         self.index = {word: i for i, word in enumerate(self.words) if i >= SPECIAL_COUNT}
         self.style_count = len(counts)
 
-        totals = counts.sum(axis=1, keepdims=True)
+        self.totals: Int[np.ndarray, " styles"] = counts.sum(axis=1)
+        totals = self.totals[:, None]
         # The same pseudo-frequency for all, so that a word no style has favours none.
         frequency = counts / totals + _PSEUDO_COUNT / totals.min()
         others = (frequency.sum(axis=0) - frequency) / (len(counts) - 1)

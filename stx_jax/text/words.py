@@ -119,6 +119,12 @@ def is_link(word: str) -> bool:
     return bool(_IS_LINK.fullmatch(word))
 
 
+def is_symbol(text: str, word: Word) -> bool:
+    """An emoji, or a sign such as $ or ©, unless it stands for a letter as in "ca$h"."""
+    around = text[max(0, word.start - 1) : word.start], text[word.end : word.end + 1]
+    return unicodedata.category(text[word.start])[0] == "S" and not all(map(str.isalpha, around))
+
+
 def is_unspaced(word: str) -> bool:
     return bool(_UNSPACED_CHARACTER.match(word))
 

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from stx_jax.methods.words.alignment import allowed_changes, changed_words
 from stx_jax.methods.words.sentence import read_sentence
 from stx_jax.methods.words.splice import splice
-from stx_jax.rewriting.guards import protected_spans
+from stx_jax.style.names import name_spans
 from stx_jax.text.edits import apply_edits
+from stx_jax.text.protection import occurrences
 from tests.support import encoded
 
 SHARED = "the soup salad at was is , it i go can will and cost _num_ buy so 's very 汤 很 。 ."
@@ -21,7 +22,9 @@ def vocabulary():
 
 
 def spliced(source, candidate, prune=False, keep=()):
-    sentence = read_sentence(vocabulary(), source, protected_spans(source, vocabulary(), keep))
+    sentence = read_sentence(
+        vocabulary(), source, name_spans(source, vocabulary()) + occurrences(source, keep)
+    )
     changes = allowed_changes(sentence, candidate.split(), vocabulary(), (0, 1), prune)
     return apply_edits(source, splice(sentence, changes, vocabulary()))
 

@@ -45,6 +45,8 @@ class WordRequest(NamedTuple):
 
 
 class WordMethod(Method):
+    knows_more_words = False
+
     @classmethod
     def prepare(cls, settings: Settings, vocabulary: Vocabulary, text: EncodedText) -> Tables:
         # Styles are sampled evenly, so a small style gets as many pieces as a large one.

@@ -37,10 +37,8 @@ def allowed_changes(
     source_leaning = vocabulary.leaning(sentence.ids, *direction)
 
     def may_be_made(change: Change) -> bool:
-        return not (
-            any(sentence.protected[change.start : change.end])
-            or vocabulary.fixed[vocabulary.ids(change.words)].any()
-        )
+        adds_fixed = vocabulary.fixed[vocabulary.ids(change.words)].any()
+        return sentence.may_change(change.start, change.end) and not adds_fixed
 
     def moves_style(change: Change) -> bool:
         added = vocabulary.leaning(vocabulary.ids(change.words), *direction[::-1])

@@ -20,6 +20,13 @@ class Sentence:
     words: tuple[str, ...]
     ids: tuple[int, ...]
     protected: tuple[bool, ...]
+    kept: Sequence[Span]
+
+    def may_change(self, start: int, end: int) -> bool:
+        """Those words, or the gap before `start` if there are none."""
+        first = self.spans[start].start if start < len(self.spans) else len(self.text)
+        last = self.spans[end - 1].end if end > start else first
+        return not (any(self.protected[start:end]) or touches(first, last, self.kept))
 
     def raw(self, index: int) -> str:
         return self.text[self.spans[index].start : self.spans[index].end]
@@ -35,7 +42,7 @@ def read_sentence(vocabulary: TokenVocabulary, text: str, kept: Sequence[Span] =
         _stand_in(word, vocabulary) if word_id == UNKNOWN else word
         for word, word_id in zip(words, ids, strict=True)
     ]
-    return Sentence(text, tuple(spans), tuple(shown), tuple(ids), tuple(protected.tolist()))
+    return Sentence(text, tuple(spans), tuple(shown), tuple(ids), tuple(protected.tolist()), kept)
 
 
 def _stand_in(word: str, vocabulary: TokenVocabulary) -> str:

@@ -1,0 +1,49 @@
+"""Puts an input's rewrites together from those of its sentences."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from stx_jax.checks.protocol import Tier
+from stx_jax.contracts import Request
+from stx_jax.rewriting.glossary import merged
+from stx_jax.rewriting.ranking import Scored
+from stx_jax.rewriting.results import Result, Rewrite, Status
+from stx_jax.text.edits import Edit, apply_edits
+
+
+@dataclasses.dataclass
+class Plan:
+    """What is asked for one input, and how it stands if nothing comes of that."""
+
+    source: str
+    status: Status
+    style_score: float = 0.0
+    glossary: Sequence[Edit] = ()
+    is_in_style: bool = False
+    flags: tuple[str, ...] = ()
+    requests: dict[int, Request] = dataclasses.field(default_factory=dict)  # by their offsets
+
+
+def assemble(plan: Plan, ranked: Sequence[Sequence[Scored]]) -> Result:
+    """Each rewrite is as good as its worst sentence."""
+    changed = {offset: own for offset, own in zip(plan.requests, ranked, strict=True) if own}
+    if not changed:
+        edits = merged(plan.source, plan.glossary, ())
+        text = apply_edits(plan.source, edits)
+        status: Status = plan.status if not edits else "ok" if plan.is_in_style else "missed_style"
+        return Result(
+            plan.source, (Rewrite(text, plan.style_score, edits, None, plan.flags),), status
+        )
+    rewrites: dict[str, Rewrite] = {}
+    for rank in range(max(map(len, ranked))):
+        parts = {offset: own[rank % len(own)] for offset, own in changed.items()}
+        own_edits = (e.shifted(at) for at, part in parts.items() for e in part.candidate.edits)
+        edits = merged(plan.source, plan.glossary, own_edits)
+        flags = tuple(dict.fromkeys(flag for part in parts.values() for flag in part.flags))
+        measured = [part.measures for part in parts.values()]
+        worst: dict[str, Any] = {name: min(own[name] for own in measured) for name in measured[0]}
+        text = apply_edits(plan.source, edits)
+        rewrites.setdefault(text, Rewrite(text, edits=edits, flags=flags, **worst))
+    missed = any(not own or own[0].tier == Tier.MISSED for own in ranked)
+    return Result(plan.source, tuple(rewrites.values()), "missed_style" if missed else "ok")

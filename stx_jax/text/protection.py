@@ -1,0 +1,58 @@
+"""Spans that are no prose, found by their shape alone."""
+
+import functools
+from collections.abc import Iterable
+
+import regex
+
+from stx_jax.text.edits import Span
+from stx_jax.text.words import TextForm, is_link
+
+_PLACEHOLDER = regex.compile(
+    r"""[$#%]?\{+[^{}\n]{0,200}\}+ | \[+[\w .:/\-]{1,40}\]+ | <+/?[A-Za-z%][^<>\n]{0,200}>+
+    | %(?:\(\w+\)|\d+\$)[\-+#\d.]*[a-z] | (?<!\d)%[\d.]*[sdif]\b | %\w{1,80}% | \*\|\w+\|\*
+    | (?<![\w$])\$[A-Za-z_]\w* | (?<!\w):[a-z_+\-]{2,40}(?::|\b) | &\#?\w{1,10};
+    | (?<!`)`[^`\n]{1,200}`(?!`) | (?<!\S)(?:--[a-z]|~?/\w|[A-Z]:\\)[\w\-/\\.=]*(?<!\.)""",
+    regex.VERBOSE,
+)
+_QUOTATION = regex.compile(
+    r"""\"[^"]*" | “[^“”]*” | „[^„“”]*[“”] | «[^«»]*» | 「[^「」]*」
+    | (?<!\S)['‘](?=\w)(?!(?:s|m|d|re|ve|ll|em|til)\b)[^‘]{1,300}?['’](?!\w)""",
+    regex.VERBOSE,
+)
+QUOTATION_MARKS = '"“”„«»「」'
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+
+
+def placeholders(text: str) -> list[Span]:
+    """Of templates and format strings; and tags, code, flags and paths."""
+    return [match.span() for match in _PLACEHOLDER.finditer(text)]
+
+
+def links(text: str) -> list[Span]:
+    """Web and mail addresses, handles and hashtags."""
+    return [(word.start, word.end) for word in TextForm().split(text) if is_link(word.text)]
+
+
+def quotations(text: str) -> list[Span]:
+    """What someone is quoted as saying. Of a mere word or a whole sentence, only the marks."""
+    spans = [(at, at + 1) for at, mark in enumerate(text) if mark in QUOTATION_MARKS]
+    for match in _QUOTATION.finditer(text):
+        start, end = match.span()
+        is_framed = any(map(str.isalpha, text[:start] + text[end:]))
+        is_speech = is_framed and len(match.group().split()) > 2
+        spans += [(start, end)] if is_speech else [(start, start + 1), (end - 1, end)]
+    return spans
+
+
+def occurrences(text: str, phrases: Iterable[str]) -> list[Span]:
+    """As whole words, in any case and spacing."""
+    return [match.span() for p in phrases if p.strip() for match in _pattern(p).finditer(text)]
+
+
+@functools.lru_cache(4096)
+def _pattern(phrase: str) -> "regex.Pattern[str]":
+    body = r"\s+".join(regex.escape(word).replace("’", "'") for word in phrase.split())
+    inside_a_word = rf"(?<=[\w--[{_UNSPACED}]])[\w--[{_UNSPACED}]]"
+    whole = "(?!{0}){1}(?!{0})".format(inside_a_word, body.replace("'", "['’]"))
+    return regex.compile(whole, regex.IGNORECASE | regex.V1)
