@@ -47,7 +47,12 @@ def quotations(text: str) -> list[Span]:
 
 def occurrences(text: str, phrases: Iterable[str]) -> list[Span]:
     """As whole words, in any case and spacing."""
-    return [match.span() for p in phrases if p.strip() for match in _pattern(p).finditer(text)]
+    folded = text.casefold().replace("’", "'")
+    # A glossary may be long, and a substring is far quicker to look for than a pattern.
+    likely = (
+        p for p in phrases if p.strip() and p.casefold().replace("’", "'").split()[0] in folded
+    )
+    return [match.span() for phrase in likely for match in _pattern(phrase).finditer(text)]
 
 
 @functools.lru_cache(4096)
