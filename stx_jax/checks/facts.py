@@ -44,7 +44,7 @@ class FactsCheck:
         for match in filter(None, beside):
             word = match.group(1).lower()
             is_name = match.start(1) > 0 and match.group(1).istitle()
-            is_kept = touches(*match.span(1), request.protected) and not is_name
+            is_kept = touches(match.start(1), match.end(1), request.protected) and not is_name
             if is_kept or ("-" in word and word not in vocabulary.index):
                 parts = vocabulary.ids([word.replace("-", ""), *word.split("-")])
                 added = set(vocabulary.form.words(edit.replacement.lower())) - _NEGATIONS

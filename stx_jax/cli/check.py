@@ -2,8 +2,8 @@
 
 import argparse
 
-from stx_jax.cli.console import visible
 from stx_jax.cli.sources import add_source_arguments, read_source
+from stx_jax.text.printable import LAYOUT, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,4 +36,4 @@ def run(args: argparse.Namespace) -> None:
         f"A simple classifier tells the styles apart {found.accuracy:.0%} of the time; "
         f"chance is {1 / len(found.styles):.0%}."
     )
-    print(visible("\n".join([*lines, *found.advice])))
+    print(printable("\n".join([*lines, *found.advice]), but=LAYOUT))

@@ -7,24 +7,17 @@ import io
 import logging
 import os
 import platform
-import re
 import sys
 from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 from stx_jax.errors import TrainingError, UsageError
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def visible(text: str) -> str:
-    """With control characters spelt out, so that no text can drive a terminal."""
-    return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
+from stx_jax.text.printable import LAYOUT, printable
 
 
 def for_output(text: str) -> str:
     """Byte for byte into a file or a pipe, and harmless on a terminal."""
-    return visible(text) if sys.stdout.isatty() else text
+    return printable(text, but=LAYOUT) if sys.stdout.isatty() else text
 
 
 class Parser(argparse.ArgumentParser):
@@ -44,7 +37,7 @@ def at_least(least: int) -> Callable[[str], int]:
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + visible(record.getMessage()), file=sys.stderr, flush=True)
+        print(prefix + printable(record.getMessage(), but=LAYOUT), file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager
@@ -77,7 +70,7 @@ def command() -> Iterator[None]:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    print(f"error: {visible(message)}", file=sys.stderr)
+    print(f"error: {printable(message, but=LAYOUT)}", file=sys.stderr)
     sys.exit(status)
 
 

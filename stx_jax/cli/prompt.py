@@ -7,15 +7,19 @@ from collections.abc import Callable
 from rich.console import Console
 from rich.text import Text
 
-from stx_jax.cli.console import visible
 from stx_jax.rewriting.results import Result, Rewrite
+from stx_jax.text.printable import LAYOUT, printable
 
 
 def prompt(transfer: Callable[[list[str]], list[Result]], style: str) -> None:
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401  (gives `input` line editing and history)
     console, messages = Console(soft_wrap=True), Console(stderr=True)
-    messages.print(Text(visible(f"Type a sentence to make it {style}. Ctrl-D ends."), style="dim"))
+    messages.print(
+        Text(
+            printable(f"Type a sentence to make it {style}. Ctrl-D ends.", but=LAYOUT), style="dim"
+        )
+    )
     while True:
         try:
             line = input("> " if sys.stdout.isatty() else "")
@@ -34,10 +38,10 @@ def prompt(transfer: Callable[[list[str]], list[Result]], style: str) -> None:
 def highlighted(source: str, rewrite: Rewrite) -> Text:
     text, position = Text(), 0
     for edit in rewrite.edits:
-        text.append(visible(source[position : edit.start]))
+        text.append(printable(source[position : edit.start], but=LAYOUT))
         if edit.replacement:
-            text.append(visible(edit.replacement), style="bold green")
+            text.append(printable(edit.replacement, but=LAYOUT), style="bold green")
         elif sys.stdout.isatty():
-            text.append(visible(source[edit.start : edit.end]), style="red strike")
+            text.append(printable(source[edit.start : edit.end], but=LAYOUT), style="red strike")
         position = edit.end
-    return text.append(visible(source[position:]))
+    return text.append(printable(source[position:], but=LAYOUT))

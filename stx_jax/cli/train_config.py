@@ -30,8 +30,15 @@ def run(args: argparse.Namespace) -> None:
     from stx_jax.api.benchmark import prepare_benchmark, train_benchmark
     from stx_jax.api.configs import read_config
     from stx_jax.cluster import join_hosts
+    from stx_jax.methods import METHODS
 
     name, settings = read_config(args.config, args.overrides)
+    if (paper := METHODS[settings.method].paper) and settings.recipe != "paper":
+        logging.getLogger(__name__).info(
+            "This is %s with our masking, retries and pruning, so its scores are not the paper's "
+            "method's. --config.recipe=paper trains that.",
+            paper,
+        )
     keep_compiled_code()
     workdir = args.workdir or f"runs/{name}"
     if args.prepare_only:

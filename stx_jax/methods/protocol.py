@@ -23,6 +23,7 @@ class Method(Protocol):
     presets: ClassVar[Variants] = {}  # "full" underlies "small" and "smoke"
     recipes: ClassVar[Variants] = {"default": {}}
     options: ClassVar[frozenset[str]] = frozenset()  # of `transfer`, that not every method has
+    paper: ClassVar[str] = ""  # whose method it is, if it has a `paper` recipe
     knows_more_words: ClassVar[bool] = True  # than its corpus has
 
     @classmethod

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from stx_jax.cli.main import evaluate, main
+from stx_jax.cli.main import evaluate, main, train
 from stx_jax.corpora.toy import toy_corpus
-from tests.support import assert_refused, call
+from tests.support import assert_refused, call, tiny_arguments
 
 STX = Path(sys.executable).with_name("stx")
 BAD = "The soup was terrible."
@@ -40,6 +40,15 @@ def test_training_ends_with_rewrites_and_their_scores(run):
     shown = (run.parent / "editor.out").read_text()
     assert "\nnegative: " in shown and "\n  positive 0.9" in shown.replace("1.00", "0.99")
     assert list((run / "logs" / "tensorboard").iterdir())
+
+
+def test_training_first_says_that_a_papers_method_has_our_additions(tmp_path, capsys):
+    def first_line(*more):
+        arguments = tiny_arguments("adaptive", tmp_path / str(len(more)), "--prepare-only", *more)
+        return call(train, arguments, capsys).err.splitlines()[0]
+
+    assert "our masking, retries and pruning" in first_line()
+    assert "masking" not in first_line("--config.recipe=paper")
 
 
 def test_one_line_out_for_each_line_in(transfer):

@@ -14,7 +14,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from stx_jax.evaluation.tables.cells import printable
+from stx_jax.text.printable import printable
 
 INK, MUTED, RULE = "#1b2330", "#5d6879", "#e4e7ec"
 _COLOURS = ("#2757d6", "#e0731a", "#12917b", "#b23b8f", "#7a5bd6", "#9a8400", "#c9353b", "#2a9bc4")

@@ -5,7 +5,8 @@ from typing import Any
 
 from stx_jax.evaluation.study.tally import CHOICES
 from stx_jax.evaluation.tables import files
-from stx_jax.evaluation.tables.cells import MISSING, printable
+from stx_jax.evaluation.tables.cells import MISSING
+from stx_jax.text.printable import printable
 
 _BENEATH = {
     "votes": ("Votes", "d"),

@@ -1,8 +1,9 @@
 """What every rendering of a table shares: its columns, its cells and the notes beneath it."""
 
-import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
+
+from stx_jax.text.printable import printable
 
 TITLES = {
     "accuracy": "Accuracy",
@@ -99,8 +100,3 @@ def comparisons(table: Mapping[str, Any]) -> Iterator[tuple[str, list[list[str]]
 
 
 COMPARISON_HEADINGS = ("Score", "Difference", "95% interval", "p")
-
-
-def printable(text: str) -> str:
-    """Without control characters, which could end a row or command a terminal."""
-    return "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in text)

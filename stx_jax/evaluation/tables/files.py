@@ -9,6 +9,7 @@ from typing import Any
 from stx_jax.evaluation.tables import cells
 from stx_jax.evaluation.tables.cells import TITLES
 from stx_jax.formats.spreadsheets import inert
+from stx_jax.text.printable import printable
 
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -46,7 +47,7 @@ def to_latex(table: Mapping[str, Any], directions: bool = False, intervals: bool
         for row in cells.rows(table, directions)
     ]
     comments = [table["signature"], *cells.notes(table, intervals), *cells.warnings(table)]
-    parts = [f"% {cells.printable(comment)}\n" for comment in comments]
+    parts = [f"% {printable(comment)}\n" for comment in comments]
     parts.append(latex_grid(["System", *map(TITLES.__getitem__, scores)], body))
     for title, lines in cells.comparisons(table):
         headings = map(latex_text, (title, *cells.COMPARISON_HEADINGS[1:]))
@@ -101,8 +102,8 @@ def spreadsheet_text(text: str) -> str:
 
 
 def latex_text(text: str) -> str:
-    return cells.printable(text).translate(_LATEX)
+    return printable(text).translate(_LATEX)
 
 
 def markdown_text(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", cells.printable(text))
+    return _MARKDOWN.sub(r"\\\g<0>", printable(text))

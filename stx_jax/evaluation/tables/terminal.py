@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from stx_jax.evaluation.tables import cells
+from stx_jax.text.printable import printable
 
 _UNLIMITED = 10_000
 
@@ -35,7 +36,7 @@ def print_table(
     print_grid(["System", *map(cells.TITLES.__getitem__, scores)], body, console)
     for title, lines in cells.comparisons(table):
         print_grid([title, *cells.COMPARISON_HEADINGS[1:]], lines, console)
-    for note in [*cells.notes(table, intervals), cells.printable(table["signature"])]:
+    for note in [*cells.notes(table, intervals), printable(table["signature"])]:
         console.print(Text(note, "dim"), soft_wrap=True)
     for warning in cells.warnings(table):
         console.print(Text(f"Warning: {warning}", "yellow"), soft_wrap=True)
@@ -76,4 +77,4 @@ def _grid(
 
 
 def _text(cell: str | Text) -> Text:
-    return Text(cells.printable(cell)) if isinstance(cell, str) else cell
+    return Text(printable(cell)) if isinstance(cell, str) else cell

@@ -33,6 +33,7 @@ _RELATIVE_WEIGHTS = np.geomspace(0.25, 24, 16)
 
 
 class Adaptive(WordMethod):
+    paper = "Kim and Sohn (2020)"
     model_config: ClassVar[type] = config.ModelConfig
     decode_config: ClassVar[type] = SearchConfig
     presets: ClassVar[Variants] = config.PRESETS

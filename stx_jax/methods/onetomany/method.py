@@ -24,6 +24,7 @@ from stx_jax.style.word_ids import END
 
 
 class OneToMany(WordMethod):
+    paper = "Lin et al. (2020)"
     model_config: ClassVar[type] = config.ModelConfig
     decode_config: ClassVar[type] = config.DecodeConfig
     presets: ClassVar[Variants] = config.PRESETS
