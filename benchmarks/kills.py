@@ -108,7 +108,8 @@ def run(args: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--methods", nargs="+", choices=list(METHODS), default=list(METHODS))
+    offline = [name for name in METHODS if name != "pretrained"]
+    parser.add_argument("--methods", nargs="+", choices=list(METHODS), default=offline)
     parser.add_argument("--kills", type=at_least(1), default=20, help="for each method")
     parser.add_argument("--seed", type=int, default=0)
     with command():

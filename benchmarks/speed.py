@@ -59,9 +59,10 @@ def given_runs(pairs: list[str]) -> dict[str, str | None]:
     from stx_jax.run.model import load_model
 
     runs: dict[str, str | None] = dict.fromkeys(METHODS)
+    del runs["pretrained"]  # decoding_race.py times it
     for method, _, folder in (pair.partition("=") for pair in pairs):
-        if method not in METHODS:
-            raise unknown("method in --run", method, METHODS)
+        if method not in runs:
+            raise unknown("method in --run", method, runs)
         if (held := load_model(folder)[0].config["method"]) != method:
             raise UsageError(f"{folder} holds a run of {held}, not of {method}.")
         runs[method] = folder

@@ -13,6 +13,8 @@ from stx_jax import mesh
 from stx_jax.api.experiment import Experiment
 from stx_jax.config import Settings
 from stx_jax.corpora.corpus import Corpus
+from stx_jax.methods import METHODS
+from stx_jax.methods.protocol import LearnsPairs
 from stx_jax.methods.settings import defaults, resolve
 from stx_jax.rewriting.validation import validate
 
@@ -52,6 +54,8 @@ class Budget:
 
 def sized(corpus: Corpus, method: str, minutes: float) -> dict[str, Any]:
     """A config whose size suits the text, the time and the hardware."""
+    if isinstance(kind := METHODS[method], LearnsPairs):
+        return {"method": method, "data.name": "own", **kind.sized(corpus)}
     samples = [lines[:: max(1, len(lines) // 500)] for lines in corpus.train.values()]
     length = float(np.mean([len(corpus.form.words(line)) for lines in samples for line in lines]))
     sentences = sum(map(len, corpus.train.values()))
@@ -80,6 +84,9 @@ def plan(experiment: Experiment, deadline: float) -> dict[str, int]:
     """Times training and rewriting, compiling both on the way, and fills the time that is left."""
     trainer = experiment.trainer
     per_step = trainer.seconds_per_step(min(8.0, 0.02 * (deadline - time.monotonic())))
+    if isinstance(experiment.method, LearnsPairs):
+        found = experiment.method.planned(experiment.text, (deadline - time.monotonic()) / per_step)
+        return _announced(found, per_step)
     params = mesh.to_host(trainer.initial_state().live.params)
     begun = time.monotonic()
     rewriter = experiment.rewriter(experiment.finished(0, params))
@@ -101,11 +108,16 @@ def plan(experiment: Experiment, deadline: float) -> dict[str, int]:
     elif steps > enough:
         _log.info("This text is learnt in less than the time given, so training will end early.")
     steps = int(np.clip(steps, _FEWEST_STEPS, enough))
-    _log.info("Training for %d steps, about %.1f minutes", steps, steps * per_step / 60)
-    return {
+    found = {
         "train.steps": steps,
         "train.validate_every": -(-steps // _VALIDATIONS),
-        "train.checkpoint_every": int(np.clip(60 / per_step, 10, 5000)),
         "train.validation_sentences": sentences,
         "train.calibration_sentences": sentences // 2,
     }
+    return _announced(found, per_step)
+
+
+def _announced(found: dict[str, int], per_step: float) -> dict[str, int]:
+    steps = found["train.steps"]
+    _log.info("Training for %d steps, about %.1f minutes", steps, steps * per_step / 60)
+    return found | {"train.checkpoint_every": int(np.clip(60 / per_step, 10, 5000))}

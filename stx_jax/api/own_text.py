@@ -9,10 +9,13 @@ from typing import Any
 from etils import epath
 
 from stx_jax.api.budget import Budget, sized
+from stx_jax.api.corrections import corrected
 from stx_jax.api.model import Model
 from stx_jax.api.stages import run_experiment
 from stx_jax.corpora.own_text import Source, check_trainable, gather
 from stx_jax.errors import UsageError
+from stx_jax.methods import METHODS
+from stx_jax.methods.protocol import LearnsPairs
 from stx_jax.methods.settings import resolve
 from stx_jax.run.directory import RunDirectory
 
@@ -31,42 +34,74 @@ def train(
     tfds: str | None = None,
     aligned: bool = False,
     encoding: str = "utf-8",
-    method: str = "editor",
+    method: str | None = None,
     minutes: float = 10.0,
     seed: int = 0,
     config: Mapping[str, Any] | None = None,
+    pairs: epath.PathLike | None = None,
+    base: epath.PathLike | None = None,
+    start_from: epath.PathLike | None = None,
 ) -> Model:
-    """`stx train`. Give one of `styles` (a file for each), `table`, `data` and `tfds`.
+    """`stx train`. Give one of `styles` (a file for each), `table`, `data` and `tfds`, or `pairs`.
 
+    The method is the editor, or with `pairs`, `base` or `start_from` the pretrained one.
     `config` sets fields by their dotted names. Called again, it resumes.
     """
     started = time.monotonic()
     named = {style: [str(value) for value in values] for style, values in (labels or {}).items()}
     source = Source(
-        styles, table, text_column, style_column, named or None, data, tfds, aligned, encoding
+        styles,
+        table,
+        text_column,
+        style_column,
+        named or None,
+        data,
+        tfds,
+        aligned,
+        encoding,
+        pairs,
     )
-    train_on_source(source, workdir, method, minutes, {"seed": seed, **(config or {})}, started)
+    overrides = {"seed": seed, **(config or {})}
+    train_on_source(source, workdir, method, minutes, overrides, started, base, start_from)
     return Model(workdir)
 
 
 def train_on_source(
     source: Source,
     workdir: epath.PathLike,
-    method: str,
+    method: str | None,
     minutes: float,
     overrides: Mapping[str, Any],
     started: float,
+    base: epath.PathLike | None = None,
+    start_from: epath.PathLike | None = None,
 ) -> None:
     if not 0 < minutes < math.inf:
         raise UsageError(f"--minutes must be more than 0, not {minutes}.")
+    if method is None:
+        method = "pretrained" if source.pairs or base is not None or start_from else "editor"
+    if (base is not None or start_from) and method != "pretrained":
+        raise UsageError(f"--base and --start-from need --method pretrained, not {method}.")
+    if base is not None:
+        overrides = {**overrides, "model.base": str(base)}
+    if start_from and any(name.startswith(("model.base", "model.rank")) for name in overrides):
+        raise UsageError("--start-from keeps its run's base and rank. Leave those options out.")
     seed = resolve({"method": method}, overrides).seed  # refuses a bad field before any reading
-    corpus, skipped = gather(source, seed)
+    directory = RunDirectory(workdir)
+    if start_from:
+        corpus, skipped, config, inherited = corrected(start_from, source, directory)
+    else:
+        (corpus, skipped), config, inherited = gather(source, seed), {}, {}
     for reason, count in skipped.items():
         _log.warning("Skipped %s: %s.", f"{count:,}", reason)
     check_trainable(corpus)
-    directory = RunDirectory(workdir)
+    if corpus.pairs and not isinstance(METHODS[method], LearnsPairs):
+        _log.warning(
+            "The %s method ignores which lines are pairs. --method pretrained learns from them.",
+            method,
+        )
     notes = {"minutes": minutes, **(directory.manifest() or {}).get("budget", {})}
     if notes.get("sized", {}).get("method") != method:  # so that a refusal names the method
-        notes["sized"] = sized(corpus, method, minutes)
+        notes["sized"] = config or sized(corpus, method, minutes)
     budget = Budget(minutes, started, overrides, notes)
-    run_experiment(budget.settings, corpus, directory, budget)
+    run_experiment(budget.settings, corpus, directory, budget, inherited)

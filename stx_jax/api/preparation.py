@@ -7,10 +7,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from stx_jax.config import Settings, flatten
+from stx_jax.contracts import Tables
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.corpora.layouts import write_folder
 from stx_jax.errors import UsageError
 from stx_jax.methods import METHODS
+from stx_jax.methods.protocol import LearnsPairs
 from stx_jax.methods.settings import freeze
 from stx_jax.run import model as model_files
 from stx_jax.run.directory import RunDirectory
@@ -28,6 +30,7 @@ def prepared_run(
     directory: RunDirectory,
     notes: Mapping[str, Any] | None = None,
     keep_corpus: bool = False,
+    inherited: Tables | None = None,
 ) -> Iterator[None]:
     """Holds the directory's lock while it lasts. Only the lead host may call it."""
     manifest = {"config": settings.to_dict(), "corpus": corpus.fingerprint, **(notes or {})}
@@ -36,12 +39,14 @@ def prepared_run(
         directory.refuse_another_run(held, manifest)
     else:
         directory.refuse_strangers()
+        if isinstance(method := METHODS[settings.method], LearnsPairs) and not inherited:
+            method.check(settings)  # before the run is bound to a base that cannot be had
     with directory.locked():
         directory.write_manifest(manifest)
         directory.remove_partial_files()
         if keep_corpus and not directory.has_text():
             write_folder(corpus, directory.corpus)
-        _prepare(settings, corpus, directory)
+        _prepare(settings, corpus, directory, inherited)
         yield
 
 
@@ -79,7 +84,9 @@ def store_settings(settings: Settings, directory: RunDirectory) -> None:
         model_files.save_prepared(directory.model, changed)
 
 
-def _prepare(settings: Settings, corpus: Corpus, directory: RunDirectory) -> None:
+def _prepare(
+    settings: Settings, corpus: Corpus, directory: RunDirectory, inherited: Tables | None
+) -> None:
     if directory.has_text() and (directory.model / model_files.DESCRIPTION).exists():
         store_settings(settings, directory)
         return
@@ -89,7 +96,7 @@ def _prepare(settings: Settings, corpus: Corpus, directory: RunDirectory) -> Non
     if too_long:
         _log.warning("Skipped %d training lines of more than %d words.", too_long, MAX_WORDS)
     directory.save_text(text)
-    tables = METHODS[settings.method].prepare(settings, vocabulary, text)
+    tables = inherited or METHODS[settings.method].prepare(settings, vocabulary, text)
     classifier = StyleClassifier.train(text)
     prepared = Prepared(settings.to_dict(), corpus.styles, vocabulary, classifier, tables)
     model_files.save_prepared(directory.model, prepared)

@@ -11,6 +11,7 @@ from stx_jax.api.experiment import Experiment
 from stx_jax.api.preparation import prepared_run, refuse_other_than_lead, store_settings
 from stx_jax.api.training import train
 from stx_jax.config import Settings
+from stx_jax.contracts import Tables
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import TrainingError, first_line
 from stx_jax.run.directory import RunDirectory
@@ -18,14 +19,22 @@ from stx_jax.training.trainer import out_of_memory
 
 
 def run_experiment(
-    settings: Settings, corpus: Corpus, directory: RunDirectory, budget: Budget | None = None
+    settings: Settings,
+    corpus: Corpus,
+    directory: RunDirectory,
+    budget: Budget | None = None,
+    inherited: Tables | None = None,
 ) -> None:
-    """A run with a `budget` is on a user's own text, and keeps its splits."""
+    """A run with a `budget` is on a user's own text, and keeps its splits.
+
+    `inherited` tables, from a run that this one goes on from, stand in for the method's own.
+    """
     notes = {"budget": budget.notes} if budget else None
     with contextlib.ExitStack() as stack:
         with mesh.together():
             if mesh.is_lead_host():
-                stack.enter_context(prepared_run(settings, corpus, directory, notes, bool(budget)))
+                run = prepared_run(settings, corpus, directory, notes, bool(budget), inherited)
+                stack.enter_context(run)
         try:
             with mesh.together():
                 if not mesh.is_lead_host():

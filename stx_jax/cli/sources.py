@@ -17,6 +17,7 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the text").add_argument
     add("--style", action="append", default=[], metavar="NAME=FILE", help="once for each style")
     add("--aligned", action="store_true", help="line i of every file says the same thing")
+    add("--pairs", metavar="FILE", help="a table of two columns, whose headers name the styles")
     add("--table", metavar="FILE", help="CSV, TSV or JSON lines")
     add("--tfds", metavar="NAME", help="a TensorFlow Datasets dataset")
     add("--text-column", metavar="NAME")
@@ -46,6 +47,7 @@ def read_source(args: argparse.Namespace) -> "Source":
         tfds=args.tfds,
         aligned=args.aligned,
         encoding=args.encoding,
+        pairs=args.pairs,
     )
 
 

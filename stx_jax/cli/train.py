@@ -13,8 +13,14 @@ from stx_jax.cli.train_config import show_samples
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--workdir", required=True, help="the run directory to make")
-    add("--method", default="editor", help="editor (the default), onetomany or adaptive")
+    add(
+        "--method",
+        help="editor, pretrained, onetomany or adaptive (default: editor, or pretrained with "
+        "--pairs or --base)",
+    )
     add("--minutes", type=float, default=10.0, help="for the whole command (default: 10)")
+    add("--base", metavar="NAME_OR_FOLDER", help="a BART or T5 (default: facebook/bart-base)")
+    add("--start-from", metavar="RUN", help="a pretrained run, to teach the corrections in --pairs")
     add("--seed", type=int, default=0)
     add_source_arguments(parser)
 
@@ -25,5 +31,6 @@ def run(args: argparse.Namespace) -> None:
 
     keep_compiled_code()
     overrides = {"seed": args.seed} | args.overrides
-    train_on_source(source, args.workdir, args.method, args.minutes, overrides, args.started)
+    plan = args.method, args.minutes, overrides, args.started
+    train_on_source(source, args.workdir, *plan, base=args.base, start_from=args.start_from)
     show_samples(args.workdir)

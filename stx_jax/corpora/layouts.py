@@ -11,6 +11,7 @@ from stx_jax import storage
 from stx_jax.corpora import li_layout
 from stx_jax.corpora.corpus import Corpus, Direction
 from stx_jax.corpora.pairing import are_parallel, read_outputs
+from stx_jax.corpora.pairs import with_found_pairs
 from stx_jax.corpora.splits import fill_splits, with_parallel_references
 from stx_jax.errors import UsageError
 from stx_jax.formats.readers import read_lines
@@ -31,10 +32,12 @@ def read_folder(
     *,
     seed: int = 0,
     skipped: collections.Counter[str] | None = None,
+    aligned: bool = False,
 ) -> Corpus:
     """The corpus in a folder. Lines left out are counted in `skipped`, by reason.
 
     A dev or test split that the folder lacks is held out of the training lines with `seed`.
+    Training lines are pairs if they plainly are, or are said to be `aligned`.
     """
     folder = epath.Path(path).expanduser()
     skipped = collections.Counter() if skipped is None else skipped
@@ -46,6 +49,10 @@ def read_folder(
         corpus = li_layout.read(folder, encoding)
     else:
         raise UsageError(f"{folder} holds no corpus. Its files must be named {_LAYOUTS}.")
+    rows = corpus.train
+    if aligned and len(set(map(len, rows.values()))) > 1:
+        listed = ", ".join(f"{style} has {len(lines)}" for style, lines in rows.items())
+        raise UsageError(f"--aligned needs files with the same number of lines, but {listed}.")
     corpus = dataclasses.replace(
         corpus,
         train={style: _filled(lines, skipped) for style, lines in corpus.train.items()},
@@ -53,7 +60,8 @@ def read_folder(
     )
     if not corpus.references and are_parallel(corpus.test):
         corpus = with_parallel_references(corpus)
-    return fill_splits(corpus, seed, skipped)
+    corpus = fill_splits(corpus, seed, skipped)
+    return with_found_pairs(corpus, rows) if aligned or are_parallel(rows) else corpus
 
 
 def write_folder(corpus: Corpus, path: epath.PathLike) -> None:

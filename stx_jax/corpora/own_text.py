@@ -20,6 +20,7 @@ from stx_jax.corpora.cleaning import (
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.corpora.labels import Labels
 from stx_jax.corpora.layouts import read_folder
+from stx_jax.corpora.pairs import check_pairs, read_pairs, with_added_pairs
 from stx_jax.corpora.splits import check_trainable
 from stx_jax.errors import UsageError
 from stx_jax.formats.delimited import too_many_cells
@@ -35,7 +36,7 @@ _RAGGED_ROWS_NAMED = 10
 
 @dataclasses.dataclass(frozen=True)
 class Source:
-    """Where the text is: exactly one of `styles`, `table`, `data` and `tfds`."""
+    """Where the text is: one of `styles`, `table`, `data` and `tfds`, or `pairs`, or both."""
 
     styles: Mapping[str, epath.PathLike] | None = None  # one text file for each style
     table: epath.PathLike | None = None
@@ -46,6 +47,7 @@ class Source:
     tfds: str | None = None
     aligned: bool = False  # line i of each file in `styles` says the same thing
     encoding: str = "utf-8"
+    pairs: epath.PathLike | None = None  # a table of two columns, whose headers name styles
 
 
 class Gathered(NamedTuple):
@@ -57,26 +59,39 @@ def gather(source: Source, seed: int = 0) -> Gathered:
     """Reads and splits the text. `check_trainable` then says whether there is enough of it."""
     _check_options(source)
     skipped: Skipped = collections.Counter()
-    if source.data:
-        corpus = read_folder(source.data, source.encoding, seed=seed, skipped=skipped)
-        return Gathered(corpus, dict(skipped))
-    if source.styles:
-        read = _aligned_files if source.aligned else _style_files
-        lines = read(source.styles, source.encoding, skipped)
-    else:
-        lines = _labelled_rows(source, skipped)
-    corpus = (splits.split_aligned if source.aligned else splits.split_styles)(lines, seed)
-    skipped[splits.HELD_OUT_COPY] += splits.count_left_out(lines, corpus)
+    corpus = _split(source, seed, skipped)
+    if source.pairs and any(_ways(source)):
+        pairs = read_pairs(source.pairs, source.encoding, skipped, corpus.styles)
+        corpus = with_added_pairs(corpus, pairs, skipped)
     return Gathered(corpus, dict(+skipped))
 
 
+def _split(source: Source, seed: int, skipped: Skipped) -> Corpus:
+    aligned, encoding = source.aligned, source.encoding
+    if source.data:
+        return read_folder(source.data, encoding, seed=seed, skipped=skipped, aligned=aligned)
+    if source.styles:
+        lines = (_aligned_files if aligned else _style_files)(source.styles, encoding, skipped)
+    elif source.pairs and not any(_ways(source)):
+        lines, aligned = read_pairs(source.pairs, encoding, skipped), True
+    else:
+        lines = _labelled_rows(source, skipped)
+    corpus = (splits.split_aligned if aligned else splits.split_styles)(lines, seed)
+    skipped[splits.HELD_OUT_COPY] += splits.count_left_out(lines, corpus)
+    return corpus
+
+
+def _ways(source: Source) -> list[bool]:
+    return list(map(bool, (source.styles, source.table, source.data, source.tfds)))
+
+
 def _check_options(source: Source) -> None:
-    if sum(map(bool, (source.styles, source.table, source.data, source.tfds))) != 1:
+    if sum(_ways(source)) > 1 or not (any(_ways(source)) or source.pairs):
         raise UsageError(
             "Give the text in exactly one way: --style NAME=FILE for each style, --table FILE, "
-            "--data FOLDER or --tfds NAME."
+            "--data FOLDER or --tfds NAME. --pairs FILE may stand alone, or beside one of those."
         )
-    if source.aligned and not source.styles:
+    if source.aligned and not (source.styles or source.data):
         raise UsageError("--aligned is for parallel files, each given as --style NAME=FILE.")
     if source.table or source.tfds:
         if not (source.text_column and source.style_column):
@@ -124,7 +139,10 @@ def _aligned_files(
             skipped[reason] += 1
         else:
             rows.append(row)
-    return {style: [row[index] for row in rows] for index, style in enumerate(files)}
+    lines = {style: [row[index] for row in rows] for index, style in enumerate(files)}
+    if len(files) > 1:
+        check_pairs(lines, " and ".join(map(str, files.values())))
+    return lines
 
 
 def _labelled_rows(source: Source, skipped: Skipped) -> dict[str, list[str]]:

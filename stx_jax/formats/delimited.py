@@ -75,7 +75,7 @@ def _rows(lines: Iterable[str], header: Header, columns: list[int], name: str) -
             body = joined(cells, dialect)
         values = [cells[column] if column < len(cells) else "" for column in columns]
         ragged = any(cell.strip() for cell in cells[width:])
-        row = Row(line, values[0], "".join(values[1:]), cells, ragged)
+        row = Row(line, "".join(values[:1]), "".join(values[1:]), cells, ragged)
         if not body.strip(" ") and width > 1:
             yield row._replace(raw=raw)
             continue

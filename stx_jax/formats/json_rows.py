@@ -105,4 +105,4 @@ def _row(record: Record, wanted: Sequence[str], name: str) -> Row:
         values.append(cell_text(value))
     before = written.rstrip()[:-1].rstrip()
     around = before, written[len(before) :]
-    return Row(line, values[0], "".join(values[1:]), fields, around=around)
+    return Row(line, "".join(values[:1]), "".join(values[1:]), fields, around=around)

@@ -75,9 +75,9 @@ def _rows(path: epath.Path, columns: list[int], name: str) -> Iterator[Row]:
     with _readable(name), path.open("rb") as stream:
         for batch in pq.ParquetFile(stream).iter_batches(_BATCH_ROWS):
             texts = [map(_text, batch[column].to_pylist()) for column in columns]
-            for index, (text, *style) in enumerate(zip(*texts, strict=True)):
+            for index, *values in zip(range(batch.num_rows), *texts, strict=True):
                 number += 1
-                yield Row(number, text, "".join(style), _Cells(batch, index))
+                yield Row(number, "".join(values[:1]), "".join(values[1:]), _Cells(batch, index))
 
 
 def _text(value: object) -> str:

@@ -39,13 +39,13 @@ _log = logging.getLogger(__name__)
 
 def open_table(
     path: epath.PathLike | BinaryIO,
-    text_column: str,
+    text_column: str | None,
     encoding: str = "utf-8",
     style_column: str | None = None,
 ) -> Table:
     """Reads up to the header, so that a missing column is refused before any row is used."""
     name = _name(path)
-    wanted = [text_column] if style_column is None else [text_column, style_column]
+    wanted = [column for column in (text_column, style_column) if column is not None]
     if len(set(map(fold, wanted))) < len(wanted):
         raise UsageError(f"The text and style columns are both {text_column!r}. Name two columns.")
     if name.lower().endswith(_PARQUET):

@@ -9,6 +9,7 @@ from jaxtyping import Float, Int, PRNGKeyArray
 from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings
 from stx_jax.contracts import Batch, Candidate, Dial, Params, Request, Tables, Update
+from stx_jax.corpora.corpus import Corpus
 from stx_jax.style.encoded import MAX_WORDS, EncodedText
 from stx_jax.style.vocabulary import Vocabulary
 
@@ -62,6 +63,31 @@ class Method(Protocol):
         self, params: Params, tables: Tables, requests: Sequence[Request]
     ) -> list[list[Candidate]]:
         """Candidates for each request, the method's favourite first."""
+
+
+@runtime_checkable
+class LearnsPairs(Protocol):
+    """A method that fine-tunes a pretrained model. It sizes itself, and can take corrections."""
+
+    @classmethod
+    def check(cls, settings: Settings) -> None:
+        """Refuses a base that cannot be used, before anything is written."""
+
+    @classmethod
+    def sized(cls, corpus: Corpus) -> dict[str, Any]:
+        """The fields that suit a user's text."""
+
+    def planned(self, text: EncodedText, steps: float) -> dict[str, int]:
+        """The `train` fields that end the run in the time that so many steps would take."""
+
+    @classmethod
+    def continued(
+        cls, tables: Tables, params: Params, styles: Sequence[int], count: int
+    ) -> tuple[dict[str, Any], Tables]:
+        """The fields and tables of a run that goes on from `params`.
+
+        The last `count` sentences of the two `styles` will be its corrections.
+        """
 
 
 @runtime_checkable

@@ -8,11 +8,14 @@ import numpy as np
 
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.corpora.splits import sentence_key
+from stx_jax.style.artefacts import artefact_warnings
 from stx_jax.style.classifier import StyleClassifier
-from stx_jax.style.encoded import encode_corpus
+from stx_jax.style.encoded import EncodedText, encode_corpus
+from stx_jax.style.mining import mine_pairs
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
 
 LITTLE, ENOUGH = 1000, 5000  # different sentences in a style
+ENOUGH_PAIRS = 300
 _TELLING_WORDS = 12
 
 
@@ -59,15 +62,31 @@ def survey(corpus: Corpus) -> Survey:
     pairs = itertools.combinations(corpus.styles, 2)
     shared = {(a, b): len(keys[a].keys() & keys[b].keys()) for a, b in pairs}
     accuracy = float(np.mean([style.recognised for style in styles.values()]))
-    return Survey(styles, shared, too_long, accuracy, _advice(styles, accuracy))
+    advice = _advice(styles, accuracy, len(text.pairs))
+    advice += [*artefact_warnings(corpus.train), _suited_method(text)]
+    return Survey(styles, shared, too_long, accuracy, advice)
 
 
-def _advice(styles: dict[str, StyleSurvey], accuracy: float) -> list[str]:
+def _suited_method(text: EncodedText) -> str:
+    if count := len(text.pairs):
+        return f"Use --method pretrained: only it learns from the {count:,} pairs."
+    if count := len(mine_pairs(text, 0, 1)):
+        return (
+            f"Use --method pretrained: {count:,} sentences seem to be rewrites of each other, "
+            "and it finds them. If line i of each file is a pair, add --aligned."
+        )
+    return (
+        "With no pairs, --method pretrained rephrases best in English, given a download and about "
+        "20 minutes. The default, the editor, needs neither, and swaps words in any language."
+    )
+
+
+def _advice(styles: dict[str, StyleSurvey], accuracy: float, pairs: int) -> list[str]:
     name, fewest = min(
         ((name, style.sentences - style.duplicates) for name, style in styles.items()),
         key=lambda pair: pair[1],
     )
-    if fewest >= ENOUGH:
+    if fewest >= ENOUGH or pairs >= ENOUGH_PAIRS:
         amount = "There is enough text."
     elif fewest >= LITTLE:
         amount = (

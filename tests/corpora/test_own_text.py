@@ -74,7 +74,7 @@ def test_bad_labels_are_refused(tmp_path, rows, labels, message):
         (Source(), "exactly one way"),
         (Source(table="t", data="d"), "exactly one way"),
         (Source(table="t"), "--text-column and --style-column"),
-        (Source(data="d", aligned=True), "parallel files"),
+        (Source(table="t", aligned=True), "parallel files"),
         (Source({"a": "a"}, labels={"a": ["1"]}), "need --table"),
         (Source({"../a": "a", "b": "b"}), "cannot be part of a file name"),
         (Source({"a": "a", "A": "b"}), "only in letter case"),

@@ -112,7 +112,7 @@ class Decoder:
 
 
 def _rows(sources: Sequence[Sequence[int]]) -> Iterator[tuple[list[int], Packed]]:
-    for members in share_out([[len(source)] for source in sources], _ENCODED_LENGTHS[1:2]):
+    for members in share_out(list(map(len, sources)), _ENCODED_LENGTHS[1]):
         sentences = [sources[member] for member in members]
         length = next(n for n in _ENCODED_LENGTHS if n >= sum(map(len, sentences)))
         yield members, Packed(*(part[None] for part in pack(sentences, length)))

@@ -72,8 +72,8 @@ class Linear(nn.Module):
         shape = (flat.shape[-1], self.features)
         result = frozen_product(flat, self.param("kernel", nn.initializers.zeros, shape))
         if self.has_variable(ADAPTERS, "down"):
-            down, up = (self.get_variable(ADAPTERS, name)["kernel"] for name in ("down", "up"))
-            result += flat @ down @ up
+            adapter = self.variables[ADAPTERS]
+            result += flat @ adapter["down"]["kernel"] @ adapter["up"]["kernel"]
         if self.use_bias:
             result += self.param("bias", nn.initializers.zeros, shape[1:])
         return result.reshape(*values.shape[:-1], self.features)

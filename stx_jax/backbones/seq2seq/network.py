@@ -142,13 +142,16 @@ def _embed(
 ) -> States:
     states = weights["embedding"][tokens]
     if not shape.is_t5:
-        states += stack["positions"][positions]
-        states = make_norm(shape).apply({"params": stack["norm"]}, states)
+        states = _norm(shape, stack, states + stack["positions"][positions])
     return states + steering
 
 
 def _finish(shape: Architecture, stack: Weights, states: States) -> States:
-    return make_norm(shape).apply({"params": stack["norm"]}, states) if shape.is_t5 else states
+    return _norm(shape, stack, states) if shape.is_t5 else states
+
+
+def _norm(shape: Architecture, stack: Weights, states: States) -> Any:
+    return make_norm(shape).apply({"params": stack["norm"]}, states)
 
 
 def _mask(visible: Bool[Array, "rows length keys"]) -> Bias:

@@ -9,20 +9,15 @@ from stx_jax.backbones.seq2seq.network import Packed
 _OPEN_ROWS = 16
 
 
-def share_out(sizes: Sequence[Sequence[int]], room: Sequence[int]) -> list[list[int]]:
-    """The items of each row, by first fit among the latest rows. A size may have several parts."""
+def share_out(sizes: Sequence[int], room: int) -> list[list[int]]:
+    """The items of each row, by first fit among the latest rows. One too large gets its own."""
     rows: list[list[int]] = []
-    left: list[list[int]] = []
     for item, size in enumerate(sizes):
-        for row in range(max(0, len(rows) - _OPEN_ROWS), len(rows) + 1):
-            if row == len(rows):
-                rows.append([])
-                left.append(list(room))
-            elif any(need > have for need, have in zip(size, left[row], strict=True)):
-                continue
-            rows[row].append(item)
-            left[row] = [have - need for need, have in zip(size, left[row], strict=True)]
-            break
+        fitting = (row for row in rows[-_OPEN_ROWS:] if sum(sizes[i] for i in row) + size <= room)
+        if row := next(fitting, None):
+            row.append(item)
+        else:
+            rows.append([item])
     return rows
 
 

@@ -7,19 +7,21 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
-from stx_jax.methods.pretrained.mining import mine_pairs
+from stx_jax.methods.pretrained.surface import form_of
 from stx_jax.methods.pretrained.swaps import Swap, Swapper
 from stx_jax.style.classifier import StyleClassifier
 from stx_jax.style.encoded import EncodedText
+from stx_jax.style.mining import mine_pairs
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.text.prose import as_prose, attach_marks
 
 _log = logging.getLogger(__name__)
 _DONORS = 40_000  # sentences that give phrases
 _PLENTY = 3000  # pairs that need no made ones beside them
-_LEAST_PAIR_SHARE = 0.3
+_EPOCHS = 6  # beyond this, the model only learns its text by heart
+_CORRECTIONS_SHARE, _REPEATS = 0.4, 12
 _TRIES = 40  # sentences, to find one that can be swapped
 _JOINED, _HALF_SWAPPED, _NAMED = 0.15, 0.08, 0.15
 _RARE = 30  # a word seen less often might be a name
@@ -38,8 +40,10 @@ class Examples:
         vocabulary: Vocabulary,
         text: EncodedText,
         mine: bool,
+        corrected: Int[np.ndarray, " styles"],
         meanings: Callable[[], Float[np.ndarray, "words width"]],
     ) -> None:
+        """So many sentences at the end of each style's text are a user's corrections."""
         self._vocabulary, self._text, self._line = vocabulary, text, text.line
         self._meanings, given = functools.cache(meanings), text.pairs
         self._styles = styles = range(vocabulary.style_count)
@@ -54,32 +58,48 @@ class Examples:
         if len(pairs) > len(given):
             _log.info("Found %s pairs that say the same thing", f"{len(pairs) - len(given):,}")
         pairs = np.random.default_rng(0).permutation(np.concatenate([pairs, pairs[:, ::-1]]))
-        self._pairs = [pairs[self._style_of(pairs[:, 1]) == style] for style in styles]
+        into = self._style_of(pairs)
+        is_correction = (pairs >= (text.style_offsets[1:] - corrected)[into]).all(axis=1)
+        self._pairs, self._corrections = (
+            [pairs[(into[:, 1] == style) & wanted] for style in styles]
+            for wanted in (~is_correction, is_correction)
+        )
+        sentences = _EPOCHS * int(np.diff(text.style_offsets).max())
+        self.worth_seeing = _REPEATS * corrected.max() / _CORRECTIONS_SHARE or sentences  # a style
         self.pair_shares = [self._pair_share(style, has_loose) for style in styles]
 
     def _pair_share(self, style: int, has_loose: bool) -> float:
         count = len(self._pairs[style])
         reached = len(set(self._style_of(self._pairs[style][:, 0]))) / (len(self._styles) - 1)
-        plenty = np.clip(count / _PLENTY, _LEAST_PAIR_SHARE, 1) if has_loose else 1
+        plenty = 1 if count >= _PLENTY or not has_loose else np.clip(3 * count / _PLENTY, 0.05, 0.6)
         return float(reached * plenty)
 
     def pairs(self, style: int, start: int, random: np.random.Generator) -> Iterator[Example]:
         """Into `style`, without end. Given and found pairs come in turn, from number `start`."""
         share, known = self.pair_shares[style], self._pairs[style]
         turns = itertools.count(int(start * share))
+        corrections = self._corrections[style]
         while True:
-            if random.random() < share:
-                source, target = known[next(turns) % len(known)].tolist()
-                has = int(self._style_of(source))
-                lines = self._line(source), self._line(target)
-                yield Example(*self._written(lines, random), (has,), self._others(has))
-                continue
-            other = int(random.choice(self._others(style)))
-            source, target = self._made(style, other, random)
-            if random.random() < _JOINED:  # so that every clause of a long sentence changes
-                more, joint = self._made(style, other, random), self._joint(random)
-                source, target = _join(source, joint, more[0]), _join(target, joint, more[1])
-            yield Example(*self._written((source, target), random), (other,) * (source != target))
+            if len(corrections) and random.random() < _CORRECTIONS_SHARE:
+                yield self._real(random.choice(corrections), random)
+            elif random.random() < share:
+                yield self._real(known[next(turns) % len(known)], random)
+            else:
+                yield self._made_up(style, random)
+
+    def _real(self, pair: Int[np.ndarray, " 2"], random: np.random.Generator) -> Example:
+        source, target = self._written(list(map(self._line, pair)), random)
+        has = int(self._style_of(pair[0]))
+        return Example(source, target, (has,), self._others(has) * (source != target))
+
+    def _made_up(self, style: int, random: np.random.Generator) -> Example:
+        other = int(random.choice(self._others(style)))
+        source, target = self._made(style, other, random)
+        if random.random() < _JOINED:  # so that every clause of a long sentence changes
+            more, joint = self._made(style, other, random), self._joint(random)
+            source, target = _join(source, joint, more[0]), _join(target, joint, more[1])
+        source, target = self._written((source, target), random)
+        return Example(source, target, (other,) * (source != target))
 
     def judged(self, style: int, random: np.random.Generator) -> Iterator[Example]:
         """Real sentences, alone or joined to one of any style, as in a half-done rewrite."""
@@ -115,7 +135,7 @@ class Examples:
         """As people write, with the numbers and capitals that a benchmark's text has lost."""
         form, counts = self._vocabulary.form, self._vocabulary.counts
         number = str(int(2 ** random.uniform(1, 7)))
-        written = [as_prose(line, form, number) for line in lines]
+        written = [as_prose(line, form_of(line, form), number) for line in lines]
         if form.lowercase and random.random() < _NAMED:
             for word in set.intersection(*(set(line.split()) for line in written)):
                 if word.isalpha() and counts[:, self._vocabulary.ids([word])].sum() < _RARE:

@@ -5,7 +5,7 @@ import functools
 import json
 import threading
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -19,7 +19,8 @@ from stx_jax.backbones.stack.network import fastest_dtype
 from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings
 from stx_jax.contracts import Batch, Candidate, Dial, Metrics, Params, Request, Tables, Update
-from stx_jax.methods.pretrained import config, model
+from stx_jax.corpora.corpus import Corpus
+from stx_jax.methods.pretrained import budget, config, model
 from stx_jax.methods.pretrained.examples import Examples
 from stx_jax.methods.pretrained.rows import Rows
 from stx_jax.methods.pretrained.writer import LEVELS, Writer
@@ -28,7 +29,6 @@ from stx_jax.style.encoded import MAX_WORDS, EncodedText
 from stx_jax.style.vocabulary import Vocabulary
 
 PIN = "base.json"
-START = "start"  # among the tables: the parameters of an earlier run, to go on from
 
 
 class FineTuned(Method):
@@ -37,12 +37,33 @@ class FineTuned(Method):
     presets: ClassVar[Variants] = config.PRESETS
 
     @classmethod
+    def check(cls, settings: Settings) -> None:
+        Base(Pretrained(settings.model.base)).weights()
+
+    @classmethod
+    def sized(cls, corpus: Corpus) -> dict[str, Any]:
+        return budget.sized(corpus)
+
+    @classmethod
+    def continued(
+        cls, tables: Tables, params: Params, styles: Sequence[int], count: int
+    ) -> tuple[dict[str, Any], Tables]:
+        corrected = count * np.isin(np.arange(len(params["learnt"]["styles"])), styles)
+        return budget.CORRECTING, {PIN: tables[PIN], "start": params, "corrected": corrected}
+
+    def planned(self, text: EncodedText, steps: float) -> dict[str, int]:
+        rows = self.rows(text)
+        per_style = rows.pairs_per_row * -(-self.settings.train.batch_size // len(self._corrected))
+        return budget.planned(rows.examples.worth_seeing / per_style, steps)
+
+    @classmethod
     def prepare(cls, settings: Settings, vocabulary: Vocabulary, text: EncodedText) -> Tables:
         pin = Base(Pretrained(settings.model.base)).files.pin
         return {PIN: storage.json_bytes(dataclasses.asdict(pin))}
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None:
-        self.settings, self.vocabulary, self._start = settings, vocabulary, tables.get(START)
+        self.settings, self.vocabulary, self._start = settings, vocabulary, tables.get("start")
+        self._corrected = tables.get("corrected", np.zeros(len(vocabulary.counts), int))
         self.base = Base(Pretrained.from_pin(Pin(**json.loads(tables[PIN]))))
         precision = settings.train.precision
         self._dtype = fastest_dtype() if precision == "auto" else jnp.dtype(precision)
@@ -56,7 +77,9 @@ class FineTuned(Method):
     def rows(self, text: EncodedText) -> Rows:
         if self._rows is None:
             model = self.settings.model
-            examples = Examples(self.vocabulary, text, model.mine_pairs, self._meanings)
+            examples = Examples(
+                self.vocabulary, text, model.mine_pairs, self._corrected, self._meanings
+            )
             self._rows = Rows(self.base, examples, self._common, model.row_tokens)
         return self._rows
 

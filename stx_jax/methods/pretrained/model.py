@@ -87,12 +87,12 @@ def _mean(values: Float[Array, "*shape"], counted: Bool[Array, "*shape"]) -> Flo
 
 
 def merged(weights: Weights, adapters: Weights) -> Weights:
-    """Adds the adapters into freshly read weights."""
+    """Adds the adapters into the weights, in place."""
     for (stack, block, name), pair in traverse_util.flatten_dict(
         adapters, is_leaf=lambda _, node: "down" in node
     ).items():
         downs, ups = np.asarray(pair["down"]["kernel"]), np.asarray(pair["up"]["kernel"])
         for layer, down, up in zip(weights[stack]["layers"], downs, ups, strict=True):
             linear = layer["params"][block][name]
-            linear["kernel"] = linear["kernel"] + down @ up
+            linear["kernel"] += down @ up
     return weights

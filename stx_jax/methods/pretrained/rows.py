@@ -21,7 +21,7 @@ class Rows:
     def __init__(
         self, base: Base, examples: Examples, common: Int[np.ndarray, " tokens"], length: int
     ) -> None:
-        self._base, self._examples, self._length = base, examples, length
+        self._base, self.examples, self._length = base, examples, length
         self._column = {token: column for column, token in enumerate(common.tolist())}
         is_made = min(examples.pair_shares) < 1  # the sources of real pairs are judged anyway
         self._source_length = length + is_made * int(length * _JUDGED_SHARE)
@@ -34,9 +34,9 @@ class Rows:
         base, random = self._base, np.random.default_rng([seed, style, number])
         chosen: list[tuple[Example, Sequence[int], Sequence[int]]] = []
         start = int(number * self.pairs_per_row)
-        self._fill(chosen, self._examples.pairs(style, start, random), self._length)
+        self._fill(chosen, self.examples.pairs(style, start, random), self._length)
         if self._source_length > self._length:
-            self._fill(chosen, self._examples.judged(style, random), self._source_length)
+            self._fill(chosen, self.examples.judged(style, random), self._source_length)
         sources = pack([source for _, source, _ in chosen], self._source_length)
         targets = [target for *_, target in chosen if target]
         labels = pack([target[1:] for target in targets], self._length).tokens

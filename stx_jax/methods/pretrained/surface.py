@@ -7,7 +7,16 @@ from collections.abc import Callable, Sequence
 from stx_jax.text.prose import as_prose
 from stx_jax.text.words import TextForm, Word, looks_tokenised
 
-UNSPELT = "\ufffd"  # how the tokenizer's unknown token is read
+UNSPELT = "\u01c2"  # for the unknown token: a rare letter, so that a word with one stays whole
+_BROKEN = {UNSPELT, "\ufffd"}  # the second is for part of a character's bytes
+
+
+def form_of(text: str, corpus: TextForm) -> TextForm:
+    """The corpus's form as far as the text is in it. A user's own prose is left as it is."""
+    is_lower = corpus.lowercase and text == text.lower()
+    has_signs = looks_tokenised(text) or bool(corpus.number_token and corpus.number_token in text)
+    is_tokenised = corpus.tokenised and has_signs and is_lower == corpus.lowercase
+    return corpus if is_tokenised else TextForm(lowercase=is_lower)
 
 
 class Surface:
@@ -20,9 +29,7 @@ class Surface:
     ) -> None:
         """`respell` gives a word as it comes back from the tokenizer."""
         self._text, self._respell = text, functools.cache(respell)
-        is_lower = corpus.lowercase and text == text.lower()
-        is_tokenised = corpus.tokenised and looks_tokenised(text) and is_lower == corpus.lowercase
-        self._form = corpus if is_tokenised else TextForm(lowercase=is_lower)
+        self._form = form_of(text, corpus)
         self.shown = " ".join(as_prose(text, self._form).split())
         self._words = self._form.split(text)
         self._keys = self._keys_of(self._words)
@@ -46,7 +53,7 @@ class Surface:
                 result += [
                     (self._raw(i), i, j) for i, j in zip(range(start, end), new, strict=True)
                 ]
-            elif self._must_stay(start, end) or any(UNSPELT in keys[j] for j in new):
+            elif self._must_stay(start, end) or any(_BROKEN & set(keys[j]) for j in new):
                 result += [(self._raw(i), i, None) for i in range(start, end)]
                 undone += 1
             else:

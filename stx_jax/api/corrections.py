@@ -1,0 +1,97 @@
+"""Goes on from a trained model with a user's corrections, beside the text that it knows."""
+
+import collections
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from etils import epath
+
+from stx_jax.config import flatten
+from stx_jax.contracts import Tables
+from stx_jax.corpora.cleaning import Skipped
+from stx_jax.corpora.corpus import Corpus
+from stx_jax.corpora.layouts import read_folder
+from stx_jax.corpora.own_text import Source
+from stx_jax.corpora.pairs import read_pairs, with_added_pairs
+from stx_jax.corpora.splits import fill_splits, sentence_key
+from stx_jax.errors import UsageError
+from stx_jax.methods import METHODS
+from stx_jax.methods.protocol import LearnsPairs
+from stx_jax.run.directory import RunDirectory
+from stx_jax.run.model import load_model
+from stx_jax.style.encoded import MAX_WORDS, EncodedText
+
+
+class Corrected(NamedTuple):
+    corpus: Corpus
+    skipped: Mapping[str, int]
+    config: dict[str, Any]
+    tables: Tables  # that the method gets beside its own
+
+
+def corrected(run: epath.PathLike, source: Source, workdir: RunDirectory) -> Corrected:
+    earlier = RunDirectory(run)
+    if not source.pairs or source != Source(pairs=source.pairs, encoding=source.encoding):
+        raise UsageError("--start-from takes its corrections as --pairs FILE, and no other text.")
+    if earlier.path == workdir.path:
+        raise UsageError("--start-from leaves its run as it is. Give a new folder as --workdir.")
+    prepared, trained = load_model(run)
+    method = METHODS[prepared.config["method"]]
+    if not isinstance(method, LearnsPairs):
+        raise UsageError(
+            f"{earlier.name} is a run of the {prepared.config['method']} method, which cannot "
+            "learn from pairs. Train one with --method pretrained."
+        )
+    if not (earlier.encoded.exists() and earlier.has_text()):
+        raise UsageError(
+            f"{earlier.name} lacks its training text, as an export does, and the model would "
+            "forget it. Give the run directory that training made."
+        )
+    skipped: Skipped = collections.Counter()
+    lines = read_pairs(source.pairs, source.encoding, skipped, prepared.styles)
+    form = prepared.vocabulary.form
+    if any(len(form.words(line)) > MAX_WORDS for own in lines.values() for line in own):
+        raise UsageError(f"{source.pairs} has a sentence of over {MAX_WORDS} words. Split it.")
+    corpus = _corpus_of(earlier, prepared.styles, earlier.load_text())
+    corpus = with_added_pairs(_without_held_out(corpus, lines), lines, skipped)
+    styles, count = list(map(prepared.styles.index, lines)), min(map(len, lines.values()))
+    config, tables = method.continued(prepared.tables, trained.params, styles, count)
+    return Corrected(
+        corpus,
+        +skipped,
+        flatten(prepared.config) | config | {"data.name": "own", "data.path": ""},
+        tables,
+    )
+
+
+def _corpus_of(run: RunDirectory, styles: tuple[str, ...], text: EncodedText) -> Corpus:
+    train = {style: list(map(text.line, text.sentences_of(i))) for i, style in enumerate(styles)}
+    nothing: dict[str, list[str]] = {style: [] for style in styles}
+    if not run.corpus.exists():  # a config's run, whose corpus may be anywhere
+        held = fill_splits(Corpus(styles, train, nothing, nothing), 0, collections.Counter())
+    else:
+        run.corpus_files().read_all(run.corpus_files().listed() or ())
+        held = read_folder(run.corpus)
+    of = np.searchsorted(text.style_offsets, text.pairs, "right") - 1
+    pairs = collections.defaultdict(list)
+    for (a, b), (i, j) in zip(
+        of.tolist(), (text.pairs - text.style_offsets[of]).tolist(), strict=True
+    ):
+        pairs[styles[a], styles[b]].append((i, j))
+    return dataclasses.replace(held, train=train, pairs=dict(pairs))
+
+
+def _without_held_out(corpus: Corpus, lines: Mapping[str, list[str]]) -> Corpus:
+    """A corrected sentence is learnt even if it was held out, so it can be held out no longer."""
+    keys = {sentence_key(line) for own in lines.values() for line in own}
+    dev, test = (
+        {
+            style: [line for line in own if sentence_key(line) not in keys]
+            for style, own in split.items()
+        }
+        for split in (corpus.dev, corpus.test)
+    )
+    references = corpus.references if test == corpus.test else {}
+    return dataclasses.replace(corpus, dev=dev, test=test, references=references)

@@ -1,0 +1,42 @@
+"""Fits the method's fields to a user's text, and its steps to the time that is left."""
+
+import logging
+from typing import Any
+
+import jax
+import numpy as np
+
+from stx_jax.corpora.corpus import Corpus
+
+_log = logging.getLogger(__name__)
+CORRECTING = {"optimizer.learning_rate": 1e-3, "optimizer.warmup_steps": 4}
+_FEWEST_STEPS = 30
+_STEPS_FOR_CLOSING = 60  # as long as compiling the decoder, validating and calibrating take
+_BYTES_PER_TOKEN = 3.3
+
+
+def sized(corpus: Corpus) -> dict[str, Any]:
+    """A row holds nearly every sentence."""
+    some = [lines[:: max(1, len(lines) // 2000)] for lines in corpus.train.values()]
+    longest = np.quantile([len(line.encode()) for lines in some for line in lines], 0.98)
+    row_tokens = int(np.clip(32 * np.ceil(longest / _BYTES_PER_TOKEN / 32), 96, 256))
+    fields = {"preset": "small", "model.row_tokens": row_tokens}
+    return fields if jax.default_backend() == "cpu" else fields | {"train.batch_size": 16}
+
+
+def planned(enough: float, available: float) -> dict[str, int]:
+    """Both are in steps."""
+    steps = min(enough, 0.97 * available - _STEPS_FOR_CLOSING)
+    if steps < min(enough, _FEWEST_STEPS):
+        _log.warning("That is too little time. Training for %d steps anyway.", _FEWEST_STEPS)
+    elif steps == enough:
+        _log.info("This text is learnt in less than the time given, so training will end early.")
+    steps = int(max(steps, _FEWEST_STEPS))
+    sentences = int(np.clip(steps / 12, 12, 64))
+    return {
+        "train.steps": steps,
+        "train.validate_every": steps,
+        "train.log_every": 20,
+        "train.validation_sentences": sentences,
+        "train.calibration_sentences": max(8, sentences // 2),
+    }

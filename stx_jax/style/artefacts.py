@@ -1,0 +1,36 @@
+"""Marks of how a text was gathered, which tell styles apart though they are no style."""
+
+from collections.abc import Callable
+
+import numpy as np
+import regex
+
+from stx_jax.corpora.corpus import Lines
+from stx_jax.text.words import looks_tokenised
+
+_SAMPLE = 2000
+_GAP = 0.4  # between two styles' shares of sentences
+_SIGNS: dict[str, Callable[[str], object]] = {
+    "end with a full stop": lambda line: line.rstrip().endswith("."),
+    "have capital letters": lambda line: line != line.lower(),
+    "are all in capitals": str.isupper,
+    "have a space before punctuation": looks_tokenised,
+    "have curly quotes or apostrophes": regex.compile("[‘’“”]").search,
+    "start with a quote, a bullet or a number": regex.compile(r"\s*[\"'“‘*•\-\d]").match,
+    "have HTML tags or entities": regex.compile(r"</?\w[^<>]{0,80}>|&#?\w{2,8};").search,
+}
+
+
+def artefact_warnings(lines: Lines) -> list[str]:
+    samples = {style: own[:: max(1, len(own) // _SAMPLE)] for style, own in lines.items()}
+    found = []
+    for what, has in _SIGNS.items():
+        shares = {style: np.mean([bool(has(x)) for x in own]) for style, own in samples.items()}
+        most, *_, least = sorted(shares, key=lambda style: -shares[style])
+        if shares[most] - shares[least] >= _GAP:
+            found.append(
+                f"Warning: {shares[most]:.0%} of {most} sentences {what}, and "
+                f"{shares[least]:.0%} of {least}."
+            )
+    advice = "A model will take that for the style. If it is not, write all styles alike."
+    return [*found, advice] if found else []

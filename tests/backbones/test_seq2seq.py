@@ -1,0 +1,97 @@
+import json
+
+import jax
+import numpy as np
+import pytest
+
+from stx_jax.backbones.hub import Pretrained
+from stx_jax.backbones.seq2seq import network
+from stx_jax.backbones.seq2seq.base import Base
+from stx_jax.backbones.seq2seq.decoder import Decoder, Plan, Task
+from stx_jax.backbones.seq2seq.packing import pack, share_out
+from stx_jax.decoding.drafted import Search
+from stx_jax.errors import UsageError
+from tests.bases import write_base
+from tests.support import quick_jit
+
+PAIRS = [
+    ("The soup was bland. " * 5, "The soup was fresh, and our waiter was kind. " * 3),
+    ("I hated the tea.", "I loved it."),
+]
+
+
+def packed_logits(base, weights, sources, targets):
+    """Of each pair, from one row that holds them all."""
+
+    def run(weights, source, target):
+        encoded = network.encode(base.shape, weights, source)
+        states = network.decode(base.shape, weights, target, source, encoded)
+        return network.logits(weights["output"], states)[0]
+
+    source, target = (
+        jax.tree.map(lambda part: part[None], pack(side, sum(map(len, side)) + 3))
+        for side in (sources, targets)
+    )
+    logits = np.asarray(quick_jit(run)(weights, source, target))
+    return [logits[target.sentences[0] == number + 1] for number in range(len(targets))]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "kind", ["bart", "t5", "flan", "facebook/bart-base", "google/flan-t5-small"]
+)
+def test_logits_are_pytorchs(kind, tmp_path):
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    name = kind if "/" in kind else write_base(tmp_path, kind, layers=2)
+    base = Base(Pretrained(name))
+    theirs = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, revision=base.files.revision)
+    sources, targets = (base.encode(side) for side in zip(*PAIRS, strict=True))
+    sources, targets = list(map(base.as_source, sources)), [(*base.prompt, *t) for t in targets]
+    ours = packed_logits(base, base.weights(), sources, targets)
+    for source, target, logits in zip(sources, targets, ours, strict=True):
+        with torch.inference_mode():
+            wanted = theirs.eval()(torch.tensor([source]), decoder_input_ids=torch.tensor([target]))
+        np.testing.assert_allclose(logits, wanted.logits[0], atol=2e-3)
+
+
+@pytest.mark.parametrize("kind", ["bart", "flan"])
+def test_the_cached_tree_gives_the_scores_of_whole_sentences(kind, tmp_path):
+    """With more sentences than rows, and so many branches that slots are reused."""
+    base = Base(Pretrained(write_base(tmp_path, kind, layers=2)))
+    weights = base.weights()
+    weights["output"]["bias"][base.end] += 1
+    drafts = base.encode([f"The soup {'was very ' * n}bad." for n in range(6)])
+    tasks = [
+        Task(base.as_source(ids), Search(base.prompt, (*ids, base.end), 14, (4, 4)))
+        for ids in drafts
+    ]
+    decoder = Decoder(base.shape, weights, np.zeros((1, base.shape.width), np.float32))
+    decoder.run(tasks, Plan(((2, 5),), 3))
+    assert max(len(task.search.told) for task in tasks) > 44  # the slots of a row
+    asked = [(task, max(task.search.told, key=lambda p: (len(p), p))) for task in tasks]
+    whole = packed_logits(base, weights, [t.source for t, _ in asked], [p for _, p in asked])
+    for (task, prefix), logits in zip(asked, whole, strict=True):
+        for end, wanted in enumerate(np.asarray(jax.nn.log_softmax(logits)), 1):
+            tokens, scores = zip(*task.search.told[prefix[:end]], strict=True)
+            assert list(tokens) == np.argsort(-wanted)[:3].tolist()
+            np.testing.assert_allclose(scores, wanted[list(tokens)], atol=1e-3)
+
+
+def test_sentences_fill_rows_and_none_is_lost():
+    assert share_out([5, 5, 3, 20, 3], 8) == [[0, 2], [1, 4], [3]]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"model_type": "gpt2"}, "must be BART or T5"),
+        ({"decoder_layers": 2}, "not the whole encoder-decoder"),
+        ({"activation_function": "mish"}, "activation 'mish'"),
+    ],
+)
+def test_an_unfit_base_is_refused(tmp_path, change, cause):
+    file = tmp_path / "config.json"
+    name = write_base(tmp_path)
+    file.write_text(json.dumps(json.loads(file.read_text()) | change))
+    with pytest.raises(UsageError, match=cause):
+        Base(Pretrained(name)).weights()

@@ -1,0 +1,99 @@
+"""Tiny random BART and T5 models, in folders as the hub has them."""
+
+import itertools
+import json
+
+import numpy as np
+import tokenizers
+from safetensors.numpy import save_file
+from tokenizers import decoders, models, pre_tokenizers, processors, trainers
+
+from stx_jax.corpora.toy import TOY_STYLES, toy_corpus
+from stx_jax.text.prose import as_prose
+
+WIDTH, HIDDEN, HEADS = 64, 96, 4
+
+
+def _tokenizer(family):
+    corpus = toy_corpus(300, styles=TOY_STYLES)
+    lines = [as_prose(line, corpus.form) for own in corpus.train.values() for line in own]
+    tokenizer = tokenizers.Tokenizer(models.BPE(unk_token="<unk>"))
+    if family == "bart":
+        special, alphabet = ["<s>", "<pad>", "</s>", "<unk>"], pre_tokenizers.ByteLevel.alphabet()
+        tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+        tokenizer.decoder = decoders.ByteLevel()
+        tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
+    else:  # it lacks most characters, as T5's does
+        special, alphabet = ["<pad>", "</s>", "<unk>"], []
+        tokenizer.pre_tokenizer, tokenizer.decoder = (
+            pre_tokenizers.Metaspace(),
+            decoders.Metaspace(),
+        )
+        tokenizer.post_processor = processors.TemplateProcessing("$A </s>", None, [("</s>", 1)])
+    trainer = trainers.BpeTrainer(
+        vocab_size=1000, special_tokens=special, initial_alphabet=alphabet, show_progress=False
+    )
+    tokenizer.train_from_iterator(lines, trainer)
+    return tokenizer
+
+
+def _bart(tokens, layers):
+    config = {"d_model": WIDTH, "max_position_embeddings": 96, "scale_embedding": False}
+    config |= {"eos_token_id": 2, "decoder_start_token_id": 2, "pad_token_id": 1}
+    shapes = {"shared.weight": (tokens, WIDTH)}
+    for stack in ("encoder", "decoder"):
+        config |= {f"{stack}_layers": layers, f"{stack}_attention_heads": HEADS}
+        config[f"{stack}_ffn_dim"] = HIDDEN
+        shapes[f"{stack}.embed_positions.weight"] = (98, WIDTH)
+        biased = {"layernorm_embedding": (WIDTH,)}
+        for at in (f"layers.{layer}" for layer in range(layers)):
+            biased |= {f"{at}.fc1": (HIDDEN, WIDTH), f"{at}.fc2": (WIDTH, HIDDEN)}
+            biased[f"{at}.final_layer_norm"] = (WIDTH,)
+            for block in ["self_attn", "encoder_attn"][: 1 + (stack == "decoder")]:
+                biased[f"{at}.{block}_layer_norm"] = (WIDTH,)
+                biased |= {f"{at}.{block}.{n}_proj": (WIDTH, WIDTH) for n in ("q", "k", "v", "out")}
+        for name, shape in biased.items():
+            shapes |= {f"{stack}.{name}.weight": shape, f"{stack}.{name}.bias": shape[:1]}
+    return config, {f"model.{name}": shape for name, shape in shapes.items()}
+
+
+def _t5(tokens, layers, gated):
+    config = {"d_model": WIDTH, "d_ff": HIDDEN, "d_kv": 8, "num_heads": HEADS, "eos_token_id": 1}
+    config |= {"num_layers": layers, "decoder_start_token_id": 0, "pad_token_id": 0}
+    config |= {"feed_forward_proj": "gated-gelu" if gated else "relu"}
+    config |= {"tie_word_embeddings": not gated, "relative_attention_max_distance": 20}
+    shapes = dict.fromkeys(["shared", "lm_head"][: 1 + gated], (tokens, WIDTH))
+    for stack, layer in itertools.product(("encoder", "decoder"), range(layers)):
+        at, blocks = f"{stack}.block.{layer}.layer", ["SelfAttention", "EncDecAttention"]
+        shapes[f"{stack}.final_layer_norm"] = (WIDTH,)
+        shapes[f"{stack}.block.0.layer.0.SelfAttention.relative_attention_bias"] = (32, HEADS)
+        for place, block in enumerate([*blocks[: 1 + (stack == "decoder")], "DenseReluDense"]):
+            shapes[f"{at}.{place}.layer_norm"] = (WIDTH,)
+            if block in blocks:
+                kernels = dict.fromkeys("qkv", (32, WIDTH)) | {"o": (WIDTH, 32)}
+            else:
+                kernels = dict.fromkeys(["wi_0", "wi_1"] if gated else ["wi"], (HIDDEN, WIDTH))
+                kernels["wo"] = (WIDTH, HIDDEN)
+            shapes |= {f"{at}.{place}.{block}.{name}": shape for name, shape in kernels.items()}
+    return config, {f"{name}.weight": shape for name, shape in shapes.items()}
+
+
+def write_base(folder, kind="bart", layers=1, seed=0):
+    """`kind` is bart, t5 or flan."""
+    family, random = "bart" if kind == "bart" else "t5", np.random.default_rng(seed)
+    tokenizer = _tokenizer(family)
+    tokens = tokenizer.get_vocab_size()
+    config, shapes = (
+        _bart(tokens, layers) if kind == "bart" else _t5(tokens, layers, kind == "flan")
+    )
+    tensors = {}
+    for name, shape in shapes.items():
+        is_scale = len(shape) == 1 and name.endswith("weight")
+        spread = 0.3 if "shared" in name or "positions" in name else 0.1
+        tensors[name] = random.normal(is_scale, spread, shape).astype(np.float32)
+    folder.mkdir(parents=True, exist_ok=True)
+    config |= {"model_type": family, "vocab_size": tokens}
+    (folder / "config.json").write_text(json.dumps(config))
+    tokenizer.save(str(folder / "tokenizer.json"))
+    save_file(tensors, folder / "model.safetensors", {"format": "pt"})
+    return str(folder)

@@ -1,0 +1,58 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stx_jax.methods.pretrained.surface import UNSPELT, Surface
+from stx_jax.text.words import TextForm
+
+YELP = TextForm(lowercase=True, tokenised=True, apostrophes="clitic", number_token="_num_")
+
+
+def ascii_only(word):
+    return "".join(c if c.isascii() else UNSPELT for c in word)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown", "written", "restored"),
+    [
+        (
+            "i did n't like _num_ dishes .",
+            "I didn't like 2 dishes.",
+            "I loved 2 dishes, and I'd return.",
+            "i loved _num_ dishes , and i 'd return .",
+        ),
+        ("the soup was bad.", "The soup was bad.", "The soup was great!", "the soup was great!"),
+        (" Bad  soup,\t$14.50 ", "Bad soup, $14.50", "Good soup, $14.50", " Good soup,\t$14.50 "),
+    ],
+)
+def test_changes_are_written_in_the_sources_form(text, shown, written, restored):
+    surface = Surface(text, (), YELP, str)
+    assert surface.shown == shown
+    assert surface.restore(written) == (restored, 0)
+
+
+def test_pairs_may_teach_case_and_spacing():
+    surface = Surface("ok , see you then .", (), TextForm(), str)
+    assert surface.restore("OK, see you then.") == ("OK, see you then.", 0)
+
+
+def test_what_is_protected_or_unspelt_stays():
+    surface = Surface("Zoë was rude to Ann 😀", [(16, 19)], TextForm(), ascii_only)
+    assert surface.restore(f"Zo{UNSPELT} was kind to Bob {UNSPELT}") == (
+        "Zoë was kind to Ann 😀",
+        1,
+    )
+    assert surface.restore("She was kind to Ann") == ("Zoë was kind to Ann 😀", 2)
+    assert (
+        surface.restore(f"Zo{UNSPELT} was {UNSPELT} to Ann {UNSPELT}")[0]
+        == "Zoë was rude to Ann 😀"
+    )
+
+
+@given(
+    st.text("abI Z.,'n t_é😀\t$2", min_size=1).filter(str.strip),
+    st.sampled_from([YELP, TextForm()]),
+)
+def test_a_copy_restores_its_source(text, form):
+    surface = Surface(text, (), form, str)
+    assert surface.restore(surface.shown)[0] == text
