@@ -1,13 +1,14 @@
-"""Joins this process to the others of a job, through `jax.distributed`."""
+"""Joins this process to the others of a job, through `jax.distributed`, or keeps it apart."""
 
+import importlib.util
+import logging
 import os
 from collections.abc import Mapping
 from typing import Any
 
-import jax
-
 from stx_jax.errors import UsageError
 
+_log = logging.getLogger(__name__)
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _PATIENCE_AT_EXIT = 30  # seconds that a failed host waits for the others before it leaves
 
@@ -16,11 +17,43 @@ def join_hosts(
     coordinator: str | None = None, processes: int | None = None, process_id: int | None = None
 ) -> None:
     """Call it before JAX touches a device. It does nothing in a job of one process."""
+    import jax
+    from jax.experimental import multihost_utils
+
     arguments = connection(coordinator, processes, process_id, os.environ)
     if arguments is not None and not jax.distributed.is_initialized():
         # That service would swallow SIGTERM, which the loop answers with a checkpoint.
         jax.config.update("jax_enable_preemption_service", False)
         jax.distributed.initialize(**arguments, shutdown_timeout_seconds=_PATIENCE_AT_EXIT)
+        # Gloo connects at its first use, and only to hosts that arrive within 30 seconds.
+        multihost_utils.sync_global_devices("joined")
+
+
+def use_only_cpu() -> None:
+    """Call it before JAX touches a device."""
+    import jax
+
+    jax.config.update("jax_platforms", "cpu")
+
+
+def keep_off_pod() -> None:
+    """For a command that one host runs alone. A pod's chips would wait for all its workers."""
+    if os.environ.get("JAX_PLATFORMS"):
+        return
+    if importlib.util.find_spec("libtpu"):
+        importlib.import_module("jax")
+    if _may_be_in_pod(os.environ):
+        use_only_cpu()
+        _log.warning(
+            "Using the CPU, since this may be one worker of a TPU pod. On a lone TPU VM, set "
+            "JAX_PLATFORMS=tpu,cpu."
+        )
+
+
+def _may_be_in_pod(environment: Mapping[str, str]) -> bool:
+    workers = environment.get("TPU_WORKER_HOSTNAMES")
+    # Importing JAX sets TPU_ML_PLATFORM where it finds TPU chips.
+    return "TPU_ML_PLATFORM" in environment if workers is None else "," in workers
 
 
 def connection(
@@ -35,11 +68,7 @@ def connection(
     # Only srun sets the step's variables, so a batch script that runs Python itself is alone.
     if int(environment.get("SLURM_STEP_NUM_TASKS", 1)) > 1:
         return {"cluster_detection_method": "slurm", "local_device_ids": _slurm_gpus(environment)}
-    workers = environment.get("TPU_WORKER_HOSTNAMES")
-    # Importing JAX sets this variable where it finds TPU chips.
-    if "TPU_ML_PLATFORM" in environment and (workers is None or "," in workers):
-        return {}
-    return None
+    return {} if "TPU_ML_PLATFORM" in environment and _may_be_in_pod(environment) else None
 
 
 def _explicit(

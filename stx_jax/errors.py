@@ -16,6 +16,9 @@ class TrainingError(RuntimeError):
     """Training cannot go on. The checkpoints already written are intact."""
 
 
+_OURS = (UsageError, TrainingError)
+
+
 def unknown(kind: str, name: object, allowed: Iterable[str]) -> UsageError:
     """The error for a name that is not among `allowed`."""
     names = list(allowed)
@@ -24,7 +27,14 @@ def unknown(kind: str, name: object, allowed: Iterable[str]) -> UsageError:
     return UsageError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(names)}.")
 
 
-def first_line(error: Exception) -> str:
+def is_out_of_memory(error: BaseException) -> bool:
+    """XLA raises one type while it compiles and another once the program has run before."""
+    said = str(error)
+    is_xla = "RESOURCE_EXHAUSTED" in said or "out of memory" in said.lower()
+    return isinstance(error, MemoryError) or (is_xla and not isinstance(error, _OURS))
+
+
+def first_line(error: BaseException) -> str:
     """Of a library's error, short enough to quote. A long one often has its cause at the end."""
     line = (str(error).strip() or type(error).__name__).splitlines()[0]
     return line if len(line) <= 200 else f"{line[:60]} ... {line[-120:]}"

@@ -2,12 +2,15 @@
 
 import contextlib
 import functools
+import itertools
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax._src import distributed
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, Int
@@ -16,6 +19,7 @@ from stx_jax.errors import TrainingError
 
 AXIS = "devices"
 _SMALLEST_SHARDED = 1024  # elements; splitting less costs more than it saves
+_meetings = itertools.count()
 
 
 def global_mesh() -> Mesh:
@@ -51,13 +55,28 @@ def is_lead_host() -> bool:
     return jax.process_index() == 0
 
 
-def wait_for_hosts(name: str) -> None:
-    if jax.process_count() > 1:
-        multihost_utils.sync_global_devices(name)
-
-
 def largest_on_any_host(value: int) -> int:
-    return int(start_largest_on_any_host(value))
+    """Waits for all hosts, for as long as they live.
+
+    They meet at the coordinator and not on the devices, whose libraries give up on a late host.
+    """
+    if jax.process_count() == 1:
+        return value
+    coordinator, meeting = distributed.global_state.client, f"stx_jax/{next(_meetings)}/"
+    assert coordinator is not None
+    coordinator.key_value_set(f"{meeting}{jax.process_index()}", str(value))
+    pause = 0.001
+    while len(values := coordinator.key_value_dir_get(meeting)) < jax.process_count():
+        time.sleep(pause)
+        pause = min(1.5 * pause, 0.5)
+    return max(int(value) for _, value in values)
+
+
+def decided_by_lead(decide: Callable[[], int]) -> int:
+    """What process 0 alone works out, on every host."""
+    with together():
+        answer = int(decide()) if is_lead_host() else -(2**31)
+    return largest_on_any_host(answer)
 
 
 def start_largest_on_any_host(value: int) -> int | Int[Array, ""]:

@@ -1,8 +1,10 @@
 """Helpers that several test files share."""
 
+import contextlib
 import functools
 import io
 import os
+import resource
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -112,6 +114,16 @@ def assert_refused(ran, *causes):
     assert len(message.splitlines()) <= 2
     for cause in causes:
         assert cause in message
+
+
+@contextlib.contextmanager
+def no_file_past(size):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def contents(folder):

@@ -8,10 +8,12 @@ import logging
 import os
 import platform
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from typing import NoReturn
 
-from stx_jax.errors import TrainingError, UsageError
+from stx_jax.cli.interrupts import prompt_interrupts
+from stx_jax.errors import TrainingError, UsageError, first_line, is_out_of_memory
 from stx_jax.text.printable import LAYOUT, printable
 
 
@@ -53,8 +55,9 @@ def command() -> Iterator[None]:
     # When a save fails, Orbax's tasks would repeat the cause for every array.
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)
     try:
-        yield
-        sys.stdout.flush()
+        with prompt_interrupts():
+            yield
+            sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
         sys.exit(141)
@@ -64,9 +67,27 @@ def command() -> Iterator[None]:
         _fail(str(error), 2)
     except TrainingError as error:
         _fail(str(error), 1)
-    except OSError as error:
+    except Exception as error:
+        if not (explanation := _explained(error)):
+            raise
+        _fail(*explanation)
+
+
+def _explained(error: Exception) -> tuple[str, int] | None:
+    """A message and a status for the faults that libraries raise under types of their own."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    modules = [type(error).__module__, *(frame.f_globals.get("__name__", "") for frame in frames)]
+    if any(module.partition(".")[0] == "gcsfs" for module in modules):
+        is_refusal = isinstance(error, FileNotFoundError) or "Forbidden" in str(error)
+        is_refusal |= getattr(error, "code", None) in (400, 401, 403, 404)
+        advice = "Check its name and your credentials" if is_refusal else "Run the command again"
+        return f"The bucket failed: {first_line(error)}. {advice}.", 1 + is_refusal
+    if isinstance(error, OSError):
         where = f" at {error.filename}" if error.filename else ""
-        _fail(f"{error.strerror or error}{where}. Check the path, its permissions and space.", 2)
+        return f"{error.strerror or error}{where}. Check the path, its permissions and space.", 2
+    if is_out_of_memory(error):
+        return f"Out of memory ({first_line(error)}). Free some, or use smaller batches.", 2
+    return None
 
 
 def _fail(message: str, status: int) -> NoReturn:
@@ -80,6 +101,9 @@ def keep_compiled_code() -> None:
 
     from stx_jax.storage import cache_directory
 
+    # A host that finds a program there skips a GPU's joint tuning, and the others wait for ever.
+    if jax.distributed.is_initialized():
+        return
     folder = cache_directory("compiled")
     with contextlib.suppress(OSError):  # a read-only home only costs time
         folder.mkdir(parents=True, exist_ok=True)

@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from stx_jax.cli.console import Parser, command, keep_freed_memory, split_overrides
+from stx_jax.cluster import keep_off_pod
 
 _COMMANDS = ("check", "train", "transfer", "classify", "export", "evaluate", "score", "study")
 
@@ -62,6 +63,8 @@ def _run(parser: Parser, arguments: Sequence[str] | None) -> None:
         if extra:
             parser.error(f"unrecognized arguments: {' '.join(extra)}")
         args.overrides, args.started = overrides, started
+        if not hasattr(args.command, "JOINS_HOSTS"):
+            keep_off_pod()
         keep_freed_memory()
         atexit.register(gc.freeze)  # spares the exit a last collection of all of JAX
         gc.set_threshold(200_000)  # importing JAX and tracing make many objects and little garbage

@@ -5,6 +5,8 @@ import logging
 
 from stx_jax.cli.console import at_least, for_output, keep_compiled_code
 
+JOINS_HOSTS = True
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -27,9 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from stx_jax import mesh
+    from stx_jax.cluster import join_hosts, use_only_cpu
+
+    if args.prepare_only:
+        use_only_cpu()
     from stx_jax.api.benchmark import prepare_benchmark, train_benchmark
     from stx_jax.api.configs import read_config
-    from stx_jax.cluster import join_hosts
     from stx_jax.methods import METHODS
 
     name, settings = read_config(args.config, args.overrides)
@@ -39,12 +44,13 @@ def run(args: argparse.Namespace) -> None:
             "method's. --config.recipe=paper trains that.",
             paper,
         )
-    keep_compiled_code()
     workdir = args.workdir or f"runs/{name}"
+    if not args.prepare_only:
+        join_hosts(args.coordinator, args.processes, args.process_id)
+    keep_compiled_code()
     if args.prepare_only:
         prepare_benchmark(settings, workdir)
         return
-    join_hosts(args.coordinator, args.processes, args.process_id)
     train_benchmark(settings, workdir)
     with mesh.together():
         if mesh.is_lead_host():

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-import filelock
 import numpy as np
 import tensorflow_datasets as tfds
 from tensorflow_datasets.proto import tf_example_pb2
@@ -16,6 +15,7 @@ from stx_jax.corpora.download import download
 from stx_jax.corpora.layouts import read_folder
 from stx_jax.corpora.tfds_rows import iter_records, quiet_tfds
 from stx_jax.errors import UsageError, first_line
+from stx_jax.lock import locked
 
 _SPLITS = ("train", "dev", "test")
 
@@ -91,7 +91,7 @@ def load_benchmark(name: str, base_url: str = "") -> Corpus:
             if not builder.is_prepared():
                 cache.mkdir(parents=True, exist_ok=True)
                 # TFDS renames a finished folder into place. The lock lets one process build it.
-                with filelock.FileLock(cache / f"{name}.lock"):
+                with locked(cache / f"{name}.lock"):
                     builder = BUILDERS[name](data_dir=cache, base_url=base_url)
                     if not builder.is_prepared():
                         builder.fetch()  # first, so that a failure is all that the user sees

@@ -1,20 +1,34 @@
 """A run's JSON-lines logs."""
 
+import contextlib
 import json
+import logging
 from typing import Any
 
 from etils import epath
 
 from stx_jax import storage
 
+_log = logging.getLogger(__name__)
 METRICS, VALIDATION = "metrics.jsonl", "validation.jsonl"
 
 
 def read_records(path: epath.Path) -> list[dict[str, Any]]:
-    """Every whole line. A killed run may have left half of a last one."""
-    if not path.exists():
-        return []
-    return [json.loads(line) for line in path.read_bytes().split(b"\n")[:-1]]
+    """Every line that can be read. A log is worth no refusal, so damage is only reported."""
+    return _read(path)[0]
+
+
+def _read(path: epath.Path) -> tuple[list[dict[str, Any]], int]:
+    """The records, and the number of lines that are none."""
+    lines = path.read_bytes().splitlines() if path.exists() else []
+    records = []
+    for line in lines:
+        with contextlib.suppress(ValueError, TypeError, KeyError):
+            if isinstance((record := json.loads(line))["step"], int):
+                records.append(record)
+    if damaged := len(lines) - len(records):
+        _log.warning("%s is damaged. Skipped %d of its lines.", path, damaged)
+    return records, damaged
 
 
 class RecordFile:
@@ -22,7 +36,10 @@ class RecordFile:
 
     def __init__(self, path: epath.Path, step: int) -> None:
         self._path = path
-        self._lines = [json.dumps(r) + "\n" for r in read_records(path) if r["step"] <= step]
+        records, damaged = _read(path)
+        if damaged:
+            storage.write_bytes(path.with_name(f"{path.name}.damaged"), path.read_bytes())
+        self._lines = [json.dumps(record) + "\n" for record in records if record["step"] <= step]
         self._written = -1
         self.flush()
 

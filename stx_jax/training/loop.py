@@ -46,6 +46,7 @@ class Loop:
             while step < steps:
                 count = min(steps - step, *(period - step % period for period in periods))
                 live, metrics = self._trainer.advance(state.live, step, count)
+                stop.listen()  # only now, so that a signal does not wait for the first compilation
                 state, step = state._replace(live=live), step + count
                 self._unread.append((step, count, metrics))
                 validating = step % config.validate_every == 0 or step == steps

@@ -16,9 +16,12 @@ class StopRequest:
         self._previous: dict[int, Any] = {}
 
     def __enter__(self) -> "StopRequest":
-        if threading.current_thread() is threading.main_thread():
-            self._previous = {number: signal.signal(number, self._receive) for number in _SIGNALS}
         return self
+
+    def listen(self) -> None:
+        """Until this is called there is nothing to save, and a signal ends the process."""
+        if not self._previous and threading.current_thread() is threading.main_thread():
+            self._previous = {number: signal.signal(number, self._receive) for number in _SIGNALS}
 
     def __exit__(self, *_: object) -> None:
         for number, handler in self._previous.items():

@@ -6,9 +6,10 @@ import subprocess
 import sys
 import time
 
+import jax
 import pytest
 
-from stx_jax.cli.main import train
+from stx_jax.cli.main import evaluate, main, train
 from stx_jax.cluster import connection
 from stx_jax.run.records import read_records
 from tests.support import (
@@ -36,23 +37,23 @@ BRIEF = [
 ]
 
 
-def start_two(workdir, *second_only):
+def free_address():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [sys.executable, "train.py", *tiny_arguments("adaptive", workdir, *BRIEF)]
-    command += [f"--coordinator=127.0.0.1:{port}", "--processes=2"]
-    return [
-        subprocess.Popen(
-            [*command, f"--process-id={index}", *more],
-            cwd=ROOT,
-            env=quick_environment(),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
-        for index, more in enumerate([(), second_only])
-    ]
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+def start(*arguments):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(
+        [sys.executable, *arguments], cwd=ROOT, env=quick_environment(), **pipes
+    )
+
+
+def start_two(workdir, *second_only):
+    command = ["train.py", *tiny_arguments("adaptive", workdir, *BRIEF)]
+    command += [f"--coordinator={free_address()}", "--processes=2"]
+    return [start(*command, "--process-id=0"), start(*command, "--process-id=1", *second_only)]
 
 
 def ends_of(processes):
@@ -63,6 +64,7 @@ def ends_of(processes):
             process.kill()
 
 
+@pytest.mark.slow
 def test_two_processes_stop_together_resume_and_agree_with_one(tmp_path, capsys):
     two = tmp_path / "two"
     processes = start_two(two, "--config.data.path=only/the/lead/reads/the/corpus")
@@ -85,6 +87,54 @@ def test_two_processes_stop_together_resume_and_agree_with_one(tmp_path, capsys)
     assert logs[0][-1]["autoencoder_loss"] < logs[0][0]["autoencoder_loss"] - 0.5
 
 
+@pytest.mark.slow
+def test_hosts_wait_for_a_slow_lead_and_keep_no_compiled_code():
+    address = free_address()
+    hosts = [start("-m", "tests.training.late_lead", address, index) for index in "01"]
+    for printed, messages, status in ends_of(hosts):
+        assert (status, printed.split()[-2:]) == (0, ["7", "None"]), messages
+
+
+@pytest.fixture
+def platforms(monkeypatch):
+    """Those that JAX is told to start. No chip is looked for."""
+    chosen, update = [], jax.config.update
+
+    def record(name, value):
+        chosen.append(value) if name == "jax_platforms" else update(name, value)
+
+    jax.devices()
+    monkeypatch.setattr(jax.config, "update", record)
+    monkeypatch.delenv("JAX_PLATFORMS", raising=False)
+    return chosen
+
+
+@pytest.mark.parametrize(
+    ("environment", "expected"),
+    [
+        ({}, []),
+        ({"TPU_ML_PLATFORM": "JAX"}, ["cpu"]),
+        ({"TPU_WORKER_HOSTNAMES": "a,b"}, ["cpu"]),
+        ({"TPU_ML_PLATFORM": "JAX", "TPU_WORKER_HOSTNAMES": "localhost"}, []),
+        ({"TPU_ML_PLATFORM": "JAX", "JAX_PLATFORMS": "tpu,cpu"}, []),
+    ],
+)
+def test_one_worker_of_a_pod_leaves_its_chips_alone(
+    environment, expected, platforms, monkeypatch, tmp_path, capsys
+):
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    call(main, ["transfer", tmp_path, "--to=positive"], capsys)
+    call(evaluate, [f"--workdir={tmp_path}"], capsys)
+    assert platforms == expected * 2
+
+
+def test_preparing_starts_no_accelerator(platforms, tmp_path, capsys):
+    assert call(train, tiny_arguments("adaptive", tmp_path, "--prepare-only"), capsys).status == 0
+    assert platforms == ["cpu"]
+
+
+@pytest.mark.slow
 def test_one_hosts_mistake_stops_both(tmp_path):
     lead, other = ends_of(start_two(tmp_path, "--config.train.steps=61"))
     assert other[2] == 2 and "config.train.steps is 61 here and 60 in process 0" in other[1]

@@ -3,7 +3,6 @@
 import contextlib
 import importlib.util
 import os
-import resource
 import shutil
 import tempfile
 from pathlib import Path
@@ -21,21 +20,11 @@ from stx_jax.cli.main import train
 from stx_jax.run.checkpoints import Checkpoints
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.records import read_records
-from tests.support import assert_refused, call, contents, tiny_arguments
+from tests.support import assert_refused, call, contents, no_file_past, tiny_arguments
 
 # Validation comes at step 600 and at the end, so the first write of any size is a checkpoint.
 LONGER = ("--config.train.steps=420", "--config.train.checkpoint_every=10")
 _NOBODY = 65534
-
-
-@contextlib.contextmanager
-def no_file_past(size):
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 @contextlib.contextmanager

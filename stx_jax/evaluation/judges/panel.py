@@ -8,7 +8,6 @@ import zipfile
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-import filelock
 import numpy as np
 
 from stx_jax import storage
@@ -18,6 +17,7 @@ from stx_jax.evaluation.judges import classifier, content, trigram
 from stx_jax.evaluation.judges.classifier import StyleClassifier
 from stx_jax.evaluation.judges.content import ContentJudge
 from stx_jax.evaluation.judges.trigram import TrigramModel
+from stx_jax.lock import locked
 
 # Raise this when a judge or the normalisation changes: it is part of cache keys and signatures.
 PROTOCOL = 1
@@ -106,7 +106,7 @@ class Panel:
             return kind.load(path)
         try:
             self._directory.mkdir(parents=True, exist_ok=True)
-            with filelock.FileLock(path.with_suffix(".lock")):
+            with locked(path.with_suffix(".lock")):
                 with unreadable:  # another process may have finished it while we waited
                     return kind.load(path)
                 print(f"Training the {path.stem} judge, once for this corpus...", file=sys.stderr)

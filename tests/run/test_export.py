@@ -1,0 +1,103 @@
+import io
+import json
+import shutil
+import tarfile
+
+import pytest
+
+from stx_jax.cli.main import main
+from stx_jax.errors import DamageError, UsageError
+from stx_jax.run.hashes import SUMS
+from stx_jax.run.model import export_model, load_model
+from stx_jax.run.model_folder import find_model, read_file, save_files
+from tests.run.damage import harm, released_run
+from tests.support import assert_refused, call, contents, no_file_past
+
+FILES = ["model.json", "tables.npz", "tokenizer.model", "weights.npz"]
+
+
+@pytest.fixture
+def run(tmp_path):
+    return released_run(tmp_path)
+
+
+@pytest.mark.parametrize("how", ["cut", "zeroed", "emptied", "removed"])
+@pytest.mark.parametrize("name", FILES)
+def test_damage_to_a_model_without_hashes_is_named(run, name, how, capsys):
+    harm(run / "model" / name, how)
+    assert_refused(call(main, ["transfer", run, "--to=positive"], capsys, b"bad\n"), name)
+
+
+def test_an_export_gains_hashes_and_cannot_do_without_them(run, tmp_path):
+    export_model(run, tmp_path / "out")
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [SUMS, *FILES]
+    harm(tmp_path / "out" / SUMS, "removed")
+    with pytest.raises(DamageError, match=f"{SUMS} is missing"):
+        load_model(tmp_path / "out")
+    with pytest.raises(DamageError, match=f"{SUMS} is missing"):
+        save_files(find_model(tmp_path / "out"), {"more.bin": b"more"})
+
+
+def test_a_file_added_to_format_1_changes_no_other_and_is_guarded(run):
+    before = contents(run)
+    save_files(find_model(run), {"critic/head.bin": b"head"})
+    assert before.items() <= contents(run).items()
+    assert load_model(run)[1].step == 300
+    harm(run / "model" / SUMS, "removed")
+    with pytest.raises(DamageError, match=SUMS):
+        read_file(find_model(run), "critic/head.bin")
+
+
+@pytest.mark.parametrize("name", ["out", "out.tgz", "out.tar.gz", "out.tar", "OUT.ZIP"])
+def test_an_export_holds_all_of_the_folder_and_no_path_of_the_data(run, tmp_path, name):
+    description = json.loads((run / "model" / "model.json").read_text())
+    description["config"]["data"]["path"] = "/home/someone/private"
+    (run / "model" / "model.json").write_text(json.dumps(description))
+    save_files(find_model(run), {"critic/head.bin": b"head"})
+    export_model(run, tmp_path / name)
+    assert (tmp_path / name).is_file() == ("." in name)
+    assert load_model(tmp_path / name)[0].styles == ("negative", "positive")
+    assert read_file(find_model(tmp_path / name), "critic/head.bin") == b"head"
+    assert b"someone" not in read_file(find_model(tmp_path / name), "model.json")
+
+
+@pytest.mark.parametrize("kind", ["gztar", "zip"])
+@pytest.mark.parametrize("packed", ["run", "run/model"])
+def test_an_archive_made_by_hand_loads_and_cannot_be_added_to(run, tmp_path, kind, packed):
+    archive = shutil.make_archive(tmp_path / "mine", kind, tmp_path / packed)
+    assert load_model(archive)[1].step == 300
+    with pytest.raises(UsageError, match="Unpack it"):
+        save_files(find_model(archive), {"more.bin": b"more"})
+
+
+@pytest.mark.parametrize("how", ["cut", "zeroed", "emptied"])
+@pytest.mark.parametrize("name", ["out.tgz", "out.tar", "out.zip"])
+def test_a_damaged_archive_is_named(run, tmp_path, name, how):
+    export_model(run, tmp_path / name)
+    harm(tmp_path / name, how)
+    with pytest.raises(DamageError, match=name):
+        load_model(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "cause"), [("../out", 1, "points outside"), ("big", 10**7, "far more")]
+)
+def test_an_archive_that_is_no_model_is_not_unpacked(tmp_path, name, size, cause):
+    member = tarfile.TarInfo(name)
+    member.size = size
+    with tarfile.open(tmp_path / "a.tgz", "w:gz") as tar:
+        tar.addfile(member, io.BytesIO(bytes(size)))
+    with pytest.raises(UsageError, match=cause):
+        load_model(tmp_path / "a.tgz")
+
+
+@pytest.mark.parametrize("name", ["new", "empty", "new.tgz"])
+def test_an_export_that_fills_the_disk_leaves_nothing_in_the_way(run, tmp_path, name, capsys):
+    (tmp_path / "empty").mkdir()
+    before = set(tmp_path.rglob("*"))
+    with no_file_past(40_000):
+        ran = call(main, ["export", run, tmp_path / name], capsys)
+    assert_refused(ran, "too large", name)
+    assert set(tmp_path.rglob("*")) == before
+    assert call(main, ["export", run, tmp_path / name], capsys).status == 0
+    assert_refused(call(main, ["export", run, tmp_path / name], capsys), "already exists")
