@@ -83,6 +83,7 @@ def sized(corpus: Corpus, method: str, minutes: float) -> dict[str, Any]:
 def plan(experiment: Experiment, deadline: float) -> dict[str, int]:
     """Times training and rewriting, compiling both on the way, and fills the time that is left."""
     trainer = experiment.trainer
+    _log.info("Compiling on %s, and timing a few steps", mesh.describe())
     per_step = trainer.seconds_per_step(min(8.0, 0.02 * (deadline - time.monotonic())))
     if isinstance(experiment.method, LearnsPairs):
         found = experiment.method.planned(experiment.text, (deadline - time.monotonic()) / per_step)

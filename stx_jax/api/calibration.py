@@ -8,18 +8,19 @@ import numpy as np
 from stx_jax.api.experiment import Experiment
 from stx_jax.contracts import Params
 from stx_jax.rewriting.validation import gains_by_level
-from stx_jax.run.model import WEIGHTS, load_trained, save_trained
+from stx_jax.run.model import kept_weights, save_trained
 
 _log = logging.getLogger(__name__)
 
 
 def calibrate(experiment: Experiment, step: int, params: Params, sentences: int) -> None:
     folder = experiment.directory.model
-    kept = load_trained(folder) if (folder / WEIGHTS).exists() else None
+    kept = kept_weights(folder)
+    if kept and kept.is_finished and kept.step >= step:
+        return
     trained = kept if kept and kept.step == step else experiment.finished(step, params)
-    if not trained.calibration.size:
-        _log.info("Calibrating strength on dev, with the weights of step %d", step)
-        rewriter = experiment.rewriter(trained)
-        moved = gains_by_level(rewriter, experiment.dev, sentences)
-        levels = np.array(rewriter.dial.levels)
-        save_trained(folder, dataclasses.replace(trained, calibration=moved, levels=levels))
+    _log.info("Calibrating strength on dev, with the weights of step %d", step)
+    rewriter = experiment.rewriter(trained)
+    moved = gains_by_level(rewriter, experiment.dev, sentences)
+    levels = np.array(rewriter.dial.levels)
+    save_trained(folder, dataclasses.replace(trained, calibration=moved, levels=levels))

@@ -115,6 +115,7 @@ def _corpus_of(directory: RunDirectory, path: str) -> Corpus:
         raise UsageError(f"{directory.name} has no run.json. Give the --workdir of a training run.")
     data = manifest["config"]["data"]
     if directory.corpus.exists() and not path:
+        directory.corpus_files().verify()
         corpus = read_folder(directory.corpus)
     else:
         corpus = load_corpus(data["name"], path or data["path"])

@@ -15,8 +15,10 @@ from stx_jax.methods import METHODS
 from stx_jax.methods.protocol import LearnsPairs
 from stx_jax.methods.settings import freeze
 from stx_jax.run import model as model_files
+from stx_jax.run.checkpoints import saved_steps
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.model import Prepared, Trained
+from stx_jax.run.model_folder import DESCRIPTION, WEIGHTS, has_file
 from stx_jax.style.classifier import StyleClassifier
 from stx_jax.style.encoded import MAX_WORDS, encode_corpus
 
@@ -42,12 +44,36 @@ def prepared_run(
         if isinstance(method := METHODS[settings.method], LearnsPairs) and not inherited:
             method.check(settings)  # before the run is bound to a base that cannot be had
     with directory.locked():
+        directory.tidy()
+        if held is not None:
+            _refuse_overwriting(held, directory)
         directory.write_manifest(manifest)
-        directory.remove_partial_files()
-        if keep_corpus and not directory.has_text():
+        if keep_corpus and not (directory.has_text() and directory.corpus_files().listed()):
             write_folder(corpus, directory.corpus)
+            directory.corpus_files().seal()
         _prepare(settings, corpus, directory, inherited)
         yield
+
+
+def _refuse_overwriting(held: Mapping[str, Any], directory: RunDirectory) -> None:
+    """Before anything is written: the model must be this run's, and training able to go on."""
+    if not _has_model(directory):
+        return
+    config = freeze(model_files.load_prepared(directory.model).config).to_dict()
+    RunDirectory(directory.model).refuse_another_run({**held, "config": config}, held)
+    kept = model_files.kept_weights(directory.model)
+    first_saved = held["config"]["train"]["checkpoint_every"]
+    was_saved = kept is not None and (kept.is_finished or kept.step > first_saved)
+    if was_saved and not saved_steps(directory.checkpoints):
+        raise UsageError(
+            f"{directory.name} holds a trained model, but {directory.checkpoints} has no "
+            "checkpoint, so training would start again and overwrite it. Use the model as it is, "
+            "restore that folder, or choose another --workdir."
+        )
+
+
+def _has_model(directory: RunDirectory) -> bool:
+    return any(has_file(directory.model, name) for name in (DESCRIPTION, WEIGHTS))
 
 
 def refuse_other_than_lead(settings: Settings, directory: RunDirectory) -> None:
@@ -74,9 +100,8 @@ def store_settings(settings: Settings, directory: RunDirectory) -> None:
 
     prepared = model_files.load_prepared(directory.model)
     old = freeze(prepared.config)
-    has_weights = (directory.model / model_files.WEIGHTS).exists()
-    if has_weights and calibrated_by(old) != calibrated_by(settings):
-        trained = model_files.load_trained(directory.model)
+    trained = model_files.kept_weights(directory.model)
+    if trained and calibrated_by(old) != calibrated_by(settings):
         uncalibrated = Trained(trained.step, trained.params, trained.tables)
         model_files.save_trained(directory.model, uncalibrated)
     if old != settings:
@@ -87,7 +112,8 @@ def store_settings(settings: Settings, directory: RunDirectory) -> None:
 def _prepare(
     settings: Settings, corpus: Corpus, directory: RunDirectory, inherited: Tables | None
 ) -> None:
-    if directory.has_text() and (directory.model / model_files.DESCRIPTION).exists():
+    has_model = _has_model(directory)
+    if has_model and directory.has_text():
         store_settings(settings, directory)
         return
     sizes = ", ".join(f"{len(corpus.train[style]):,} {style}" for style in corpus.styles)
@@ -96,6 +122,9 @@ def _prepare(
     if too_long:
         _log.warning("Skipped %d training lines of more than %d words.", too_long, MAX_WORDS)
     directory.save_text(text)
+    if has_model:  # only the text was lost, and the weights need the tables that they have
+        store_settings(settings, directory)
+        return
     tables = inherited or METHODS[settings.method].prepare(settings, vocabulary, text)
     classifier = StyleClassifier.train(text)
     prepared = Prepared(settings.to_dict(), corpus.styles, vocabulary, classifier, tables)

@@ -1,6 +1,7 @@
 """Training's whole way: prepare, plan, train, calibrate. Run again, it goes on where it stopped."""
 
 import contextlib
+import re
 
 import jax
 
@@ -13,7 +14,7 @@ from stx_jax.api.training import train
 from stx_jax.config import Settings
 from stx_jax.contracts import Tables
 from stx_jax.corpora.corpus import Corpus
-from stx_jax.errors import TrainingError, first_line
+from stx_jax.errors import TrainingError, UsageError, first_line
 from stx_jax.run.directory import RunDirectory
 from stx_jax.training.trainer import out_of_memory
 
@@ -50,12 +51,18 @@ def run_experiment(
             with mesh.together():
                 if mesh.is_lead_host():
                     calibrate(experiment, step, params, settings.train.calibration_sentences)
-        except (jax.errors.JaxRuntimeError, MemoryError) as error:
-            raise out_of_memory(error, settings) or _lost_host(error) or error from None
+        except (UsageError, TrainingError):
+            raise
+        # A program that has run once reports its faults as ValueErrors.
+        except (jax.errors.JaxRuntimeError, ValueError, MemoryError) as error:
+            if explained := out_of_memory(error, settings) or _lost_host(error):
+                raise explained from error
+            raise
 
 
 def _lost_host(error: Exception) -> TrainingError | None:
-    if jax.process_count() == 1:
+    has_xla_status = re.match("[A-Z_]+: ", str(error))
+    if jax.process_count() == 1 or not has_xla_status:
         return None
     return TrainingError(
         f"A step failed, most likely because another process died ({first_line(error)}). "

@@ -4,13 +4,16 @@ import contextlib
 import dataclasses
 import logging
 
+import numpy as np
+
 from stx_jax import mesh
 from stx_jax.api.experiment import Experiment
 from stx_jax.config import TrainConfig
 from stx_jax.contracts import Params, Validation
+from stx_jax.errors import UsageError
 from stx_jax.rewriting.validation import validate
 from stx_jax.run.checkpoints import Checkpoints
-from stx_jax.run.model import Trained, save_trained
+from stx_jax.run.model import Trained, kept_weights, save_trained
 from stx_jax.training.loop import Loop
 from stx_jax.training.progress import Progress
 
@@ -28,10 +31,18 @@ def train(experiment: Experiment, config: TrainConfig) -> tuple[int, Params]:
         return validate(experiment.rewriter(validated), experiment.dev, config.validation_sentences)
 
     def keep(step: int, _: Params) -> None:
-        save_trained(directory.model, dataclasses.replace(validated, step=step))
+        # A run that has gone back to an older checkpoint passes steps that its model is beyond.
+        kept = kept_weights(directory.model)
+        if not (kept and kept.is_finished and kept.step >= step):
+            save_trained(directory.model, dataclasses.replace(validated, step=step))
 
     with contextlib.closing(Checkpoints(directory.checkpoints)) as checkpoints:
         state = checkpoints.restore(trainer.shapes) or trainer.initial_state()
+        if int(state.live.seed) != np.uint32(experiment.settings.seed):
+            raise UsageError(
+                f"{directory.checkpoints} is another run's, with seed {int(state.live.seed)}. "
+                "Restore this run's, or choose another --workdir."
+            )
         if step := int(state.live.step):
             _log.info("Resuming from step %d", step)
         if step < config.steps:

@@ -54,6 +54,7 @@ def command() -> Iterator[None]:
         logging.getLogger(noisy).setLevel(logging.ERROR)
     # When a save fails, Orbax's tasks would repeat the cause for every array.
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)
+    sys.unraisablehook = _report_unless_orbax
     try:
         with prompt_interrupts():
             yield
@@ -71,6 +72,11 @@ def command() -> Iterator[None]:
         if not (explanation := _explained(error)):
             raise
         _fail(*explanation)
+
+
+def _report_unless_orbax(unraisable: "sys.UnraisableHookArgs") -> None:
+    if str(unraisable.exc_value) != "Event loop is closed":
+        sys.__unraisablehook__(unraisable)
 
 
 def _explained(error: Exception) -> tuple[str, int] | None:

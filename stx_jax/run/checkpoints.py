@@ -133,10 +133,7 @@ class Checkpoints:
 
 def _verify(folder: epath.Path) -> None:
     if (folder / SUMS).exists() or not unhashed_checkpoint.is_one(folder):
-        files = HashedFolder(folder, "")
-        if files.listed() is None:
-            raise files.damage(SUMS, "is missing")
-        files.verify()
+        HashedFolder(folder, "").verify()
     else:
         unhashed_checkpoint.verify(folder / _ARRAYS)
 

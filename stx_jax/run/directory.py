@@ -16,7 +16,7 @@ from stx_jax.errors import UsageError
 from stx_jax.run import lock, manifest
 from stx_jax.run.hashes import HashedFolder
 from stx_jax.run.model import load_prepared
-from stx_jax.run.model_folder import DESCRIPTION, WEIGHTS
+from stx_jax.run.model_folder import DESCRIPTION, WEIGHTS, hashed
 from stx_jax.style.encoded import EncodedText, spelt_out
 
 # Fields that make a run what it is. The others may change when it resumes.
@@ -95,8 +95,10 @@ class RunDirectory:
         """Keeps a second writer out of a local directory."""
         return lock.held(Path(self.path), self.name) if self.is_local else contextlib.nullcontext()
 
-    def remove_partial_files(self) -> None:
-        """Those that a killed process left. Only the holder of the lock may do this."""
+    def tidy(self) -> None:
+        """Ends or undoes the writes of a killed process. Only the lock's holder may do this."""
+        hashed(self.model).settle()
+        self.text_files().settle()
         if self.is_local:
             for folder in (self.path, self.model, self.encoded, self.corpus, self.logs):
                 for file in Path(folder).glob(f".*{storage.PARTIAL}"):

@@ -79,6 +79,8 @@ class HashedFolder:
         """These files or all that are listed, without holding any in memory."""
         if names is None:
             names = self.listed() or [n for n in self._unhashed if (self.path / n).exists()]
+            if not names:
+                raise self.damage(SUMS, "is missing")
         self._checked(list(names), _hash)
 
     def read_array(self, name: str) -> np.ndarray:

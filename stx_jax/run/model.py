@@ -51,6 +51,10 @@ class Trained:
     calibration: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros((0, 0)))
     levels: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(0))
 
+    @property
+    def is_finished(self) -> bool:
+        return self.calibration.size > 0
+
 
 def save_prepared(folder: epath.Path, prepared: Prepared) -> None:
     vocabulary, classifier = prepared.vocabulary, prepared.classifier
@@ -103,6 +107,11 @@ def load_trained(folder: epath.Path) -> Trained:
     with held.parsing(WEIGHTS):
         arrays = traverse_util.unflatten_dict(storage.parse_arrays(content), sep="/")
         return Trained(**{"tables": {}, **arrays, "step": int(arrays["step"])})
+
+
+def kept_weights(folder: epath.Path) -> Trained | None:
+    """For the trainer, which makes lost weights again from its checkpoints."""
+    return load_trained(folder) if (folder / WEIGHTS).exists() else None
 
 
 def load_model(path: epath.PathLike) -> tuple[Prepared, Trained]:

@@ -12,7 +12,7 @@ from stx_jax import mesh
 from stx_jax.batches.batching import Sample, Sampler
 from stx_jax.config import Settings
 from stx_jax.contracts import Batch, Metrics, Params, Update
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, is_out_of_memory
 from stx_jax.training.state import Live, State, initial_state, placed
 from stx_jax.training.step import make_step, several_steps
 
@@ -98,7 +98,7 @@ class Trainer:
 
 
 def out_of_memory(error: Exception, settings: Settings) -> UsageError | None:
-    if "RESOURCE_EXHAUSTED" not in str(error) and not isinstance(error, MemoryError):
+    if not is_out_of_memory(error):
         return None
     return UsageError(
         f"Out of memory at config.train.batch_size={settings.train.batch_size}. Lower it in a new "

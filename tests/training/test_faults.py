@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+import sys
 import time
 
 import pytest
@@ -113,15 +114,31 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_harms_nothing(run, capsys, 
     assert before == (contents(run / "checkpoints"), (run / "model" / "weights.npz").read_bytes())
 
 
-def test_running_out_of_memory_names_the_batch_size(run, capsys, monkeypatch):
+@pytest.mark.parametrize("error", [MemoryError(), ValueError("RESOURCE_EXHAUSTED: 8 GiB")])
+def test_running_out_of_memory_names_the_batch_size(run, capsys, monkeypatch, error):
     def exhaust(*_):
-        raise MemoryError
+        raise error
 
     monkeypatch.setattr(trainer.Trainer, "advance", exhaust)
     ran = call(train, tiny_arguments("editor", run, "--config.train.steps=401"), capsys)
     assert_refused(ran, "config.train.batch_size=32")
 
 
+def test_signals_are_not_put_off_while_the_first_step_compiles(run, capsys, monkeypatch):
+    def compile_slowly(*_):
+        signal.raise_signal(signal.SIGTERM)
+        raise AssertionError("the signal was put off")
+
+    monkeypatch.setattr(trainer.Trainer, "advance", compile_slowly)
+    previous = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    try:
+        ran = call(train, tiny_arguments("editor", run, "--config.train.steps=401"), capsys)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    assert ran.status == 143 and "Compiling" in ran.err
+
+
+@pytest.mark.slow
 def test_ctrl_c_and_random_kills_end_in_the_same_weights(trained, tmp_path):
     finished, run = trained("editor"), tmp_path / "run"
     arguments = tiny_arguments("editor", run)

@@ -15,9 +15,9 @@ from fsspec.implementations.memory import MemoryFileSystem
 from tensorboardX import record_writer
 
 import stx_jax
-from stx_jax.api import experiment
+from stx_jax.api import preparation, training
 from stx_jax.cli.main import train
-from stx_jax.run.checkpoints import Checkpoints
+from stx_jax.run.checkpoints import Checkpoints, saved_steps
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.records import read_records
 from tests.support import assert_refused, call, contents, no_file_past, tiny_arguments
@@ -105,7 +105,8 @@ def bucket(monkeypatch, tmp_path):
     monkeypatch.setattr(importlib.util, "find_spec", lambda n: n == "gcsfs" or find_spec(n))
     monkeypatch.setattr(fsspec, "filesystem", lambda *_, **__: Bucket())
     monkeypatch.setattr(writers["gs"], "open", lambda _: mock.Mock(["write", "flush", "close"]))
-    monkeypatch.setattr(experiment, "Checkpoints", lambda _: Checkpoints(tmp_path))
+    monkeypatch.setattr(training, "Checkpoints", lambda _: Checkpoints(tmp_path))
+    monkeypatch.setattr(preparation, "saved_steps", lambda _: saved_steps(tmp_path))
     monkeypatch.chdir(tmp_path)
     yield "gs://bucket/run"
     backend.fsspec_backend._get_filesystem.cache_clear()
