@@ -11,12 +11,13 @@ from typing import Any
 
 import jax
 import orbax.checkpoint as ocp
+import xxhash
 from etils import epath
 
 from stx_jax import mesh, storage
 from stx_jax.errors import DamageError, TrainingError, first_line
 from stx_jax.run import unhashed_checkpoint
-from stx_jax.run.hashes import SUMS, HashedFolder
+from stx_jax.run.hashes import HashedFolder
 
 _log = logging.getLogger(__name__)
 _KEPT = 2
@@ -31,6 +32,12 @@ def saved_steps(folder: epath.Path) -> list[int]:
     if not storage.is_local(folder):
         steps = [step for step in steps if f"{step}.tmp" not in names]
     return sorted(steps, reverse=True)
+
+
+class _Files(HashedFolder):
+    """SHA-256 would add a seventh to the time of a large save. `xxh128sum -c` reads this list."""
+
+    sums, new_hash = "XXH128SUMS", staticmethod(xxhash.xxh3_128)
 
 
 class Checkpoints:
@@ -61,7 +68,7 @@ class Checkpoints:
         return True
 
     def _finish(self, place: epath.Path, step: int) -> bool:
-        HashedFolder(place, "").seal()
+        _Files(place, "").seal()
         if self._can_rename:
             place.rename(self._folder / str(step))
         else:
@@ -132,8 +139,8 @@ class Checkpoints:
 
 
 def _verify(folder: epath.Path) -> None:
-    if (folder / SUMS).exists() or not unhashed_checkpoint.is_one(folder):
-        HashedFolder(folder, "").verify()
+    if (folder / _Files.sums).exists() or not unhashed_checkpoint.is_one(folder):
+        _Files(folder, "").verify()
     else:
         unhashed_checkpoint.verify(folder / _ARRAYS)
 

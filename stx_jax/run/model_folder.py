@@ -37,10 +37,9 @@ def check_format(description: dict[str, Any], where: epath.Path) -> None:
 def hashed(folder: epath.Path) -> HashedFolder:
     """The version comes first, since a newer format may keep its hashes in another way."""
     files = HashedFolder(folder, _REMEDY)
-    try:
-        content = (folder / DESCRIPTION).read_bytes()
-    except (FileNotFoundError, IsADirectoryError):
+    if not (folder / DESCRIPTION).exists():
         return files
+    content = (folder / DESCRIPTION).read_bytes()
     with files.parsing(DESCRIPTION):
         check_format(description := json.loads(content), folder / DESCRIPTION)
     # Format 1 had no hashes. It gains them with the first file that is added to it.

@@ -76,7 +76,7 @@ def test_proven_damage_goes_back_one_with_or_without_hashes(either, name, how):
 
 def test_a_lost_list_of_hashes_does_not_let_damage_pass(folder):
     harm(largest_file(folder / "3"), "zeroed")
-    harm(folder / "3" / hashes.SUMS, "removed")
+    harm(folder / "3" / "XXH128SUMS", "removed")
     assert restore(folder) == 2
 
 
@@ -119,10 +119,10 @@ def test_a_passing_fault_of_a_restore_costs_nothing(either, monkeypatch, fault):
 
 
 def test_a_file_that_cannot_be_read_just_now_is_no_damage(folder, monkeypatch):
-    def stale(file):
+    def stale(*_):
         raise OSError(116, "Stale file handle")
 
-    monkeypatch.setattr(hashes, "_hash", stale)
+    monkeypatch.setattr(hashes.HashedFolder, "_hash", stale)
     with pytest.raises(TrainingError, match="Stale file handle"):
         restore(folder)
     assert saved_steps(epath.Path(folder)) == [3, 2]
