@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from tests.support import METHOD_NAMES, ROOT, tiny_arguments
 
+os.environ["NO_GCE_CHECK"] = "true"  # so that no Google client looks for a metadata server
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100)
 settings.load_profile("seeded")
 

@@ -6,6 +6,8 @@ import logging
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from stx_jax.config import Settings, flatten
 from stx_jax.contracts import Tables
 from stx_jax.corpora.corpus import Corpus
@@ -121,6 +123,12 @@ def _prepare(
     vocabulary, text, too_long = encode_corpus(corpus)
     if too_long:
         _log.warning("Skipped %d training lines of more than %d words.", too_long, MAX_WORDS)
+    known = model_files.load_prepared(directory.model).vocabulary if has_model else vocabulary
+    if not np.array_equal(known.counts, vocabulary.counts):
+        raise UsageError(
+            f"{directory.encoded} is missing, and this stx_jax splits the text into other words "
+            "than the model knows. Restore that folder, or choose another --workdir."
+        )
     directory.save_text(text)
     if has_model:  # only the text was lost, and the weights need the tables that they have
         store_settings(settings, directory)

@@ -82,11 +82,27 @@ class RunDirectory:
     def write_manifest(self, fields: Mapping[str, Any]) -> None:
         if self._is_unhashed():
             if self.has_text():
-                self._text_arrays(_TEXT_ARRAYS)  # what cannot be read must not be vouched for
+                self._check_unhashed_text()
                 self.text_files().seal()
             if storage.files_in(self.corpus):
                 self.corpus_files().seal()
         manifest.write(self.manifest_file, fields)
+
+    def _check_unhashed_text(self) -> None:
+        """Before it is vouched for. The model knows how often each style has each word."""
+        words, offsets, styles = self._text_arrays(_TEXT_ARRAYS)
+        for name, starts, end in (
+            ("offsets", offsets, len(words)),
+            ("style_offsets", styles, len(offsets) - 1),
+        ):
+            if starts[0] != 0 or starts[-1] != end or (np.diff(starts) <= 0).any():
+                raise self.text_files().damage(f"{name}.npy", "is damaged: it is out of order")
+        if (self.model / DESCRIPTION).exists():
+            known = load_prepared(self.model).vocabulary.counts
+            for counts, own in zip(known, np.split(words, offsets[styles[1:-1]]), strict=False):
+                found = np.bincount(own.clip(0, len(counts)), minlength=len(counts))
+                if not np.array_equal(found, counts):
+                    raise self.text_files().damage("words.npy", "is damaged: it has other words")
 
     def _is_unhashed(self) -> bool:
         return (self.manifest() or {}).get("format_version") == 1

@@ -70,12 +70,13 @@ def test_any_harm_to_a_file_that_training_needs_is_refused_by_name(run, capsys, 
         file.write_bytes(whole[file])
 
 
-@pytest.mark.parametrize("how", ["cut", "emptied"])
-def test_damaged_text_of_format_1_is_named_and_not_vouched_for(tmp_path, how):
+@pytest.mark.parametrize("how", ["cut", "emptied", "zeroed"])
+@pytest.mark.parametrize("name", ["words.npy", "offsets.npy", "style_offsets.npy"])
+def test_damaged_text_of_format_1_is_named_and_not_vouched_for(tmp_path, name, how):
     run = released_run(tmp_path)
-    harm(run / "encoded" / "words.npy", how)
+    harm(run / "encoded" / name, how)
     before = contents(run)
-    with pytest.raises(stx_jax.UsageError, match=r"words\.npy"):
+    with pytest.raises(stx_jax.UsageError, match=f"/{name}"):
         RunDirectory(run).write_manifest({})
     assert contents(run) == before
 
@@ -104,6 +105,14 @@ def test_lost_text_is_encoded_again_and_the_model_left_alone(run, capsys):
     shutil.rmtree(run / "encoded")
     assert resume(run, capsys, "--prepare-only").status == 0
     assert precious(run) == before
+
+
+def test_lost_text_is_not_replaced_by_other_words(run, capsys):
+    prepared = load_prepared(epath.Path(run / "model"))
+    prepared.vocabulary.counts[0, -1] += 1
+    save_prepared(epath.Path(run / "model"), prepared)
+    shutil.rmtree(run / "encoded")
+    assert_refused(resume(run, capsys), "encoded is missing", "other words")
 
 
 @pytest.mark.parametrize("folder", ["exported", "run/model"])

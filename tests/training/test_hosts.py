@@ -43,17 +43,25 @@ def free_address():
         return f"127.0.0.1:{probe.getsockname()[1]}"
 
 
-def start(*arguments):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+def start(*arguments, **environment):
     return subprocess.Popen(
-        [sys.executable, *arguments], cwd=ROOT, env=quick_environment(), **pipes
+        [sys.executable, *arguments],
+        cwd=ROOT,
+        env=quick_environment() | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
     )
 
 
 def start_two(workdir, *second_only):
     command = ["train.py", *tiny_arguments("adaptive", workdir, *BRIEF)]
     command += [f"--coordinator={free_address()}", "--processes=2"]
-    return [start(*command, "--process-id=0"), start(*command, "--process-id=1", *second_only)]
+    cache = {"JAX_COMPILATION_CACHE_DIR": f"{workdir}-compiled"}  # CPUs tune nothing together
+    return [
+        start(*command, f"--process-id={index}", *more, **cache)
+        for index, more in enumerate([(), second_only])
+    ]
 
 
 def ends_of(processes):
