@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
+from stx_jax.methods.pretrained.lexicon import Lexicon
 from stx_jax.methods.pretrained.surface import form_of
 from stx_jax.methods.pretrained.swaps import Swap, Swapper
 from stx_jax.style.classifier import StyleClassifier
@@ -22,8 +23,8 @@ _DONORS = 40_000  # sentences that give phrases
 _PLENTY = 3000  # pairs that need no made ones beside them
 _EPOCHS = 6  # beyond this, the model only learns its text by heart
 _CORRECTIONS_SHARE, _REPEATS = 0.4, 12
-_TRIES = 40  # sentences, to find one that can be swapped
-_JOINED, _HALF_SWAPPED, _NAMED = 0.15, 0.08, 0.15
+_TRIES = 60  # sentences, to find one that can be swapped
+_JOINED, _HALF_SWAPPED, _NAMED, _PLAIN, _SINGLE = 0.15, 0.1, 0.15, 0.1, 0.6  # chances
 _RARE = 30  # a word seen less often might be a name
 
 
@@ -99,7 +100,7 @@ class Examples:
             more, joint = self._made(style, other, random), self._joint(random)
             source, target = _join(source, joint, more[0]), _join(target, joint, more[1])
         source, target = self._written((source, target), random)
-        return Example(source, target, (other,) * (source != target))
+        return Example(source, target, ())
 
     def judged(self, style: int, random: np.random.Generator) -> Iterator[Example]:
         """Real sentences, alone or joined to one of any style, as in a half-done rewrite."""
@@ -113,11 +114,14 @@ class Examples:
             yield Example(self._written([line], random)[0], "", tuple(has), lacks)
 
     def _made(self, style: int, other: int, random: np.random.Generator) -> tuple[str, str]:
-        for _ in range(_TRIES):
+        swapper = self._swapper(style, other)
+        plain_tries = _TRIES * (random.random() < _PLAIN)
+        for attempt in range(plain_tries + _TRIES):
+            make = swapper.removals if attempt < plain_tries else swapper.swaps
             index = self._draw(style, random)
-            if swaps := self._swapper(style, other).swaps(
-                self._text.sentence(index).tolist(), random
-            ):
+            swaps = make(self._text.sentence(index).tolist(), random)
+            # Several swaps succeed less often than one, and teach more.
+            if len(swaps) > 1 or (swaps and random.random() < _SINGLE):
                 break
         if len(swaps) > 1 and random.random() < _HALF_SWAPPED:
             del swaps[random.integers(len(swaps))]
@@ -129,7 +133,8 @@ class Examples:
 
     def _make_swapper(self, own: int, other: int) -> Swapper:
         donors = [self._text.sentence(i).tolist() for i in self._text.spread(other, _DONORS)]
-        return Swapper(self._vocabulary, self._classifier, self._meanings(), own, other, donors)
+        known = self._vocabulary, self._classifier, self._text, self._meanings()
+        return Swapper(Lexicon(*known, own, other), donors)
 
     def _written(self, lines: Sequence[str], random: np.random.Generator) -> list[str]:
         """As people write, with the numbers and capitals that a benchmark's text has lost."""

@@ -1,0 +1,94 @@
+"""Which words carry the difference between two styles, and which merely keep it company."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Float
+
+from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.encoded import EncodedText
+from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.style.word_ids import UNKNOWN
+
+_DEGREES = "very so too really pretty quite super extremely totally rather"
+_NEGATIONS = """not n't no never don't doesn't didn't isn't aren't wasn't weren't won't wouldn't
+can't couldn't haven't"""
+# Words that may come and go with a style phrase, since they say nothing of the subject.
+_LIGHT = """a an the this that it its i we you they me us my our their is are was were be been am
+'s 'm 're 've 'll 'd do does did have has had will would wo ca can could should it's i'm i'll just
+even ever always all at of to for with and but also more most much such absolutely definitely
+truly way only still"""
+_TELLING = 1.3  # nats by which a style word is likelier in its style, and that it gives a sentence
+_OPPOSITES = 0.4  # the cosine of two words that stand in for each other perfectly
+_GRADED = 0.04  # an adjective follows a word of degree at least this often
+_ADJECTIVE = 0.8  # nats; adjectives are seldom the subject, so they need less
+
+Ids = tuple[int, ...]
+
+
+class Lexicon:
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        classifier: StyleClassifier,
+        text: EncodedText,
+        meanings: Float[np.ndarray, "words width"],
+        own: int,
+        other: int,
+    ) -> None:
+        def known(words: str) -> set[int]:
+            return set(vocabulary.ids(words.split())) - {UNKNOWN}
+
+        self._meanings, self.negations, self.joints = meanings, known(_NEGATIONS), known("and but")
+        self.likeness = functools.lru_cache(1 << 16)(self._likeness)
+        self.light = self.negations | known(_LIGHT) | known(_DEGREES)
+        odds = classifier.weights[:, own] - classifier.weights[:, other]
+        self._weights = dict(zip(classifier.features.tolist(), odds.tolist(), strict=True))
+        words = np.arange(len(vocabulary.words))
+        weights = np.array([self._weights.get(word, 0.0) for word in words.tolist()])
+        leaning = vocabulary.leaning(words.tolist(), own, other)
+        graded = text.words[1:][np.isin(text.words[:-1], list(known(_DEGREES)))]
+        counts = np.bincount(graded, minlength=len(words))
+        is_adjective = counts >= np.maximum(2, _GRADED * vocabulary.counts.sum(axis=0))
+        is_adjective &= ~np.isin(words, list(self.light))
+        is_word = ~vocabulary.fixed & [any(map(str.isalpha, word)) for word in vocabulary.words]
+        needed = np.where(np.isin(words, list(self.negations)), _TELLING / 2, _TELLING)
+        # For each word: 1 if it tells of `own`, -1 if of `other`, and otherwise 0.
+        sides = sum(
+            side
+            * (
+                (np.minimum(side * weights, side * leaning) >= needed)
+                | (is_adjective & (side * leaning >= _ADJECTIVE) & (side * weights > 0))
+            )
+            for side in (1, -1)
+        )
+        self.sides: list[int] = (sides * is_word).tolist()
+        is_strong = is_word & (np.abs(weights) >= _TELLING)
+        self.loose = self.light | set(np.flatnonzero(is_strong | (sides * is_word != 0)).tolist())
+        # Insults are left out of polite text, where praise must be replaced by blame.
+        shares = [
+            np.average(sides == side, weights=vocabulary.counts[style])
+            for side, style in ((1, own), (-1, other))
+        ]
+        self._one_is_plain = min(shares) < max(shares) / 4
+
+    def odds(self, ids: Sequence[int]) -> float:
+        """The classifier's, for `own` against `other`."""
+        pairs = (first << 32 | second for first, second in itertools.pairwise(ids))
+        return sum(self._weights.get(feature, 0.0) for feature in (*ids[1:], *pairs))
+
+    def _likeness(self, old: Ids, new: Ids) -> float:
+        """0 at most. Opposites are near each other among a pretrained model's embeddings."""
+        gone, come = [w for w in old if w not in new], [w for w in new if w not in old]
+        changed = set(gone + come)
+        cost = 0.6 * len((changed & self.light) - self.negations) + 0.7 * (len(new) - len(set(new)))
+        gone, come = ([w for w in words if w not in self.light] for words in (gone, come))
+        if gone or come:  # a negation or an opposite turns a phrase, and both turn it back
+            cost += 1.5 * len(changed & self.negations)
+        if not (gone and come):
+            return -cost - (1.0 if self._one_is_plain else 2.4) * len(gone + come)
+        near = np.minimum(self._meanings[gone] @ self._meanings[come].T / _OPPOSITES, 1)
+        unlike = (1 - near.max(axis=0)).sum() + (1 - near.max(axis=1)).sum()
+        return -cost - 2 * float(unlike) - 0.8 * abs(len(gone) - len(come))
