@@ -60,9 +60,10 @@ def own_runs(arguments: Sequence[str], corpora: Mapping[str, Corpus]) -> dict[st
     return runs
 
 
-def add_outside_scores(table: Table, corpus: Corpus, runs: Runs, names: Sequence[str]) -> None:
+def add_outside_scores(
+    table: Table, corpus: Corpus, runs: Runs, names: Sequence[str], judges: OutsideJudges
+) -> None:
     """Scores the named systems again, or all of them, with the outside judges too."""
-    judges = OutsideJudges()
     scorer = Scorer(corpus, outside=judges)
     fixed: Runs = {
         "copy": [{d: corpus.test[d[0]] for d in corpus.directions}],
@@ -75,12 +76,14 @@ def add_outside_scores(table: Table, corpus: Corpus, runs: Runs, names: Sequence
                 scorer.table({name: seeds})["systems"][name] if seeds[1:] else scorer.score(*seeds)
             )
     table["signature"] = scorer.signature()
-    table["warnings"] += filter(None, [judges.label_mismatch(corpus.styles)])
+    table["warnings"] += filter(
+        None, [judges.label_mismatch(corpus.styles), judges.embedder_failure]
+    )
 
 
-def correlation_table(corpus: Corpus, path: Path) -> str:
+def correlation_table(corpus: Corpus, path: Path, outside: OutsideJudges | None) -> str:
     rated = ratings.read_ratings(path)
-    rhos = ratings.correlations(corpus, rated)
+    rhos = ratings.correlations(corpus, rated, outside)
     body = [
         [title, *(f"{rho:.2f}" for rho in rhos[name].values())]
         for name, title in (TITLES | PARTS).items()
@@ -115,14 +118,17 @@ def rebuild(args: argparse.Namespace) -> None:
             raise UsageError(f"{taken!r} is already a row of the {name} table. Rename the run.")
         runs = own[name] | others[name]
         table = Scorer(corpus).table(runs)
-        if args.outside is not None and name in args.outside_on:
-            add_outside_scores(table, corpus, runs, args.outside)
+        outside = OutsideJudges() if args.outside is not None and name in args.outside_on else None
+        if outside:
+            add_outside_scores(table, corpus, runs, args.outside, outside)
         scores = table["systems"]
-        ranked = sorted(others[name], key=lambda system: -scores[system]["joint"])
+        ranked = sorted(
+            others[name], key=lambda s: (-scores[s].get("sound", 0), -scores[s]["joint"])
+        )
         order = [system for system in scores if system not in others[name]] + ranked
         sections[name] = tables.to_markdown(table | {"systems": {s: scores[s] for s in order}})
         if (rated := folders[name] / "human_ratings.tsv").exists():
-            sections[f"{name} ratings"] = correlation_table(corpus, rated)
+            sections[f"{name} ratings"] = correlation_table(corpus, rated, outside)
     page = "".join(f"{line}\n" for line in read_lines(args.page))
     for name, text in sections.items():
         page = replace_section(page, name, text)

@@ -85,12 +85,17 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
     for direction, rewrites in outputs.items():
         _write_outputs(folder, corpus, direction, rewrites)
 
+    bests = [(result, direction) for direction, results in best.items() for result in results]
+    sound = scorer.sound_lines(outputs) or [None] * len(bests)
+    shown = [_shown(*line, chance) for line, chance in zip(bests, sound, strict=True)]
+    if kept := report.kept_points(shown):
+        table["kept"] = kept
     contents = report.Report(
         title=f"{directory.path.name} on {asked.split}",
         table=table,
         system=settings.method,
         curves=[curves.training_curve(directory, scorer), *overlaid],
-        rewrites=[_shown(result, d) for d, results in best.items() for result in results],
+        rewrites=shown,
     )
     if asked.sample:
         _log.info("Turning the dial")
@@ -101,7 +106,9 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
         latents = curves.latents(rewriter, few, directions)
         contents = dataclasses.replace(contents, strengths=strengths, latents=latents)
         if isinstance(rewriter.method, HasDraws):
-            unranked, _ = load_rewriter(workdir, {**config, **rewriter.method.one_draw})
+            unranked, _ = load_rewriter(
+                workdir, {**config, **rewriter.method.one_draw, "rewrite.reviews": 0}
+            )
             table["unranked_draws"] = curves.unranked_diversity(unranked, few, directions)
     storage.write_json(folder / "metrics.json", table)
     report.write_report(folder / "report.html", contents)
@@ -139,9 +146,8 @@ def _write_outputs(
     storage.write_text(folder / f"rewrites.{name}.tsv", guarded_tsv(rewrites))
 
 
-def _shown(result: Result, direction: Direction) -> report.Rewrite:
+def _shown(result: Result, direction: Direction, sound: float | None) -> report.ShownRewrite:
     best = result.rewrites[0]
     edits = [(edit.start, edit.end, edit.replacement) for edit in best.edits]
-    return report.Rewrite(
-        result.source, best.text, edits, result.status, best.style_score, *direction
-    )
+    found = result.source, best.text, edits, result.status, best.style_score
+    return report.ShownRewrite(*found, *direction, best.confidence, best.flags, sound)

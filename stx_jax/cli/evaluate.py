@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--to", dest="target", metavar="STYLE", help="only this target style")
     add("--strength", type=float, help="from 0 to 1 (default: the least that reaches the style)")
     add("--weight", type=float, metavar="W", help="the adaptive method's raw w")
-    add("--outside", action="store_true", help="add the pretrained judges (the judges extra)")
+    add("--outside", action="store_true", help="add sound, and the pretrained judges' scores")
     add(
         "--system", action="extend", nargs="+", default=[], metavar="NAME=PATTERN", help="baselines"
     )

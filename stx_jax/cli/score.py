@@ -38,9 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--directions", action="store_true", help="add a row for each direction")
     parser.add_argument(
-        "--outside", action="store_true", help="add the pretrained judges (the judges extra)"
+        "--outside", action="store_true", help="add sound, and the pretrained judges' scores"
     )
-    for judge in ("classifier", "language-model"):
+    for judge in ("classifier", "language-model", "embedder"):
         parser.add_argument(
             f"--outside-{judge}",
             metavar="MODEL",
@@ -61,12 +61,9 @@ def run(args: argparse.Namespace) -> None:
     from stx_jax.evaluation import outside, systems, tables
     from stx_jax.evaluation.tables import cells, terminal
 
-    judges = None
-    if args.outside or args.outside_classifier or args.outside_language_model:
-        judges = outside.OutsideJudges(
-            args.outside_classifier or outside.CLASSIFIER,
-            args.outside_language_model or outside.LANGUAGE_MODEL,
-        )
+    names = ("classifier", "language_model", "embedder")
+    named = {name: model for name in names if (model := getattr(args, f"outside_{name}"))}
+    judges = outside.OutsideJudges(**named) if args.outside or named else None
     table = systems.score(
         args.data,
         systems.parse_systems(args.system),

@@ -11,6 +11,7 @@ from stx_jax.evaluation import overlap
 from stx_jax.evaluation.bootstrap import Measure, percentage, perplexity
 from stx_jax.evaluation.judges.panel import Panel
 from stx_jax.evaluation.outside import OutsideJudges
+from stx_jax.evaluation.sound import SoundJudge
 
 
 class Protocol:
@@ -19,6 +20,7 @@ class Protocol:
     def __init__(self, corpus: Corpus, outside: OutsideJudges | None = None) -> None:
         self.panel = Panel(corpus)
         self._form, self._styles, self._outside = corpus.form, corpus.styles, outside
+        self.sound = SoundJudge(corpus, self.panel, outside) if outside else None
 
     def transfer(
         self, sources: Sequence[str], outputs: Sequence[str], targets: Sequence[str]
@@ -42,7 +44,7 @@ class Protocol:
         kept = overlap.chrf(normalised, self.normalise(sources))
         measures["perplexity"] = perplexity(surprisal)
         measures["joint"] = percentage(measures["accuracy"].rows[:, 0] * kept * fluent)
-        return measures | self._outside_measures(outputs, targets)
+        return measures | self._outside_measures(sources, outputs, targets)
 
     def all_rewrites(
         self, sources: Sequence[str], rewrites: Sequence[Sequence[str]], targets: Sequence[str]
@@ -71,11 +73,13 @@ class Protocol:
         return _reached([self._styles[index] for index in judged], outputs, targets)
 
     def _outside_measures(
-        self, outputs: Sequence[str], targets: Sequence[str]
+        self, sources: Sequence[str], outputs: Sequence[str], targets: Sequence[str]
     ) -> dict[str, Measure]:
-        if self._outside is None:
+        if self._outside is None or self.sound is None:
             return {}
         measures = {}
+        if self._outside.embedder_failure is None:
+            measures["sound"] = percentage(self.sound.chances(sources, outputs, targets))
         if self._outside.label_mismatch(self._styles) is None:
             judged = self._outside.styles_of(outputs, self._styles, self._form)
             measures["outside_accuracy"] = percentage(_reached(judged, outputs, targets))

@@ -1,8 +1,7 @@
-"""Pretrained judges that never saw the corpus. They need the `judges` extra."""
+"""Pretrained judges that never saw the corpus, and that no method or critic ranks with."""
 
 import functools
 import hashlib
-import importlib.util
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -19,18 +18,28 @@ from stx_jax.text.words import TextForm
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 LANGUAGE_MODEL = "distilbert/distilgpt2"
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class OutsideJudges:
     """Each is a Hugging Face name or a folder. Results are cached by a hash of the texts."""
 
-    def __init__(self, classifier: str = CLASSIFIER, language_model: str = LANGUAGE_MODEL) -> None:
-        if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
-            raise UsageError(
-                "The outside judges need torch and transformers. "
-                'In a clone of stx_jax, run: pip install ".[judges]"'
-            )
-        self.classifier, self.language_model = classifier, language_model
+    def __init__(
+        self,
+        classifier: str = CLASSIFIER,
+        language_model: str = LANGUAGE_MODEL,
+        embedder: str = EMBEDDER,
+    ) -> None:
+        self.classifier, self.language_model, self.embedder = classifier, language_model, embedder
+
+    @functools.cached_property
+    def embedder_failure(self) -> str | None:
+        """Why there is no `sound`. The other scores do without the embedder."""
+        try:
+            self.cosines([""], [""], TextForm())
+        except UsageError as error:
+            return f"Sound is left out. {error}"
+        return None
 
     def label_mismatch(self, styles: Sequence[str]) -> str | None:
         """Why the classifier cannot judge these styles, or None if it can."""
@@ -45,17 +54,33 @@ class OutsideJudges:
         self, texts: Sequence[str], styles: Sequence[str], form: TextForm
     ) -> list[str | None]:
         """The style of each text, or None where the label is not one of `styles`."""
-        texts = [form.normalise(text) if form.tokenised else text for text in texts]
-        indices = _cached("classes", self.classifier, texts, lambda: self._classes.classify(texts))
+        indices = self._logits(texts, form).argmax(axis=1)
         by_label = {style.casefold(): style for style in styles}
         return [by_label.get(self._labels[index].casefold()) for index in indices]
+
+    def style_logits(
+        self, texts: Sequence[str], styles: Sequence[str], form: TextForm
+    ) -> Float[np.ndarray, "lines styles"]:
+        labels = [label.casefold() for label in self._labels]
+        return self._logits(texts, form)[:, [labels.index(style.casefold()) for style in styles]]
+
+    def cosines(
+        self, sources: Sequence[str], texts: Sequence[str], form: TextForm
+    ) -> Float[np.ndarray, " lines"]:
+        """Between the embeddings of each source and its text."""
+        pairs = [
+            (as_prose(a, form), as_prose(b, form)) for a, b in zip(sources, texts, strict=True)
+        ]
+        return _each("cosines", self.embedder, pairs, lambda p: self._meanings.cosines(p))
 
     def surprisal(self, texts: Sequence[str], form: TextForm) -> Float[np.ndarray, "lines 2"]:
         """Each text's negative log-probability and its number of tokens."""
         prose = [as_prose(text, form) for text in texts]
-        return np.array(
-            _cached("surprisal", self.language_model, prose, lambda: self._prose.surprisal(prose))
-        )
+        return _each("surprisal", self.language_model, prose, lambda t: self._prose.surprisal(t))
+
+    def _logits(self, texts: Sequence[str], form: TextForm) -> Float[np.ndarray, "lines labels"]:
+        texts = [form.normalise(text) if form.tokenised else text for text in texts]
+        return _each("logits", self.classifier, texts, lambda t: self._classes.logits(t))
 
     @functools.cached_property
     def _labels(self) -> list[str]:
@@ -73,8 +98,21 @@ class OutsideJudges:
 
         return PretrainedLanguageModel(self.language_model)
 
+    @functools.cached_property
+    def _meanings(self) -> Any:
+        from stx_jax.evaluation.judges.pretrained import PretrainedEmbedder
 
-def _cached(kind: str, model: str, texts: Sequence[str], compute: Callable[[], Any]) -> Any:
+        return PretrainedEmbedder(self.embedder)
+
+
+def _each(kind: str, model: str, texts: Sequence[Any], compute: Callable[[Any], Any]) -> np.ndarray:
+    """A result for each text, with repeats computed once."""
+    rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+    results = _cached(kind, model, list(rows), lambda: compute(list(rows)))
+    return np.array(results)[[rows[text] for text in texts]]
+
+
+def _cached(kind: str, model: str, texts: Sequence[Any], compute: Callable[[], Any]) -> Any:
     # A model in a folder may be trained again under the same name.
     files = sorted(Path(model).iterdir()) if Path(model).is_dir() else []
     stamps = [(str(file.absolute()), file.stat().st_mtime_ns) for file in files]

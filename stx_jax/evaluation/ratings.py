@@ -11,6 +11,7 @@ from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import UsageError
 from stx_jax.evaluation import overlap
 from stx_jax.evaluation.measures import Protocol
+from stx_jax.evaluation.outside import OutsideJudges
 from stx_jax.formats.readers import read_lines
 
 ASPECTS = ("style", "content", "grammar")
@@ -38,9 +39,11 @@ def read_ratings(path: epath.PathLike) -> list[Rating]:
         ) from None
 
 
-def correlations(corpus: Corpus, ratings: Sequence[Rating]) -> dict[str, dict[str, float]]:
+def correlations(
+    corpus: Corpus, ratings: Sequence[Rating], outside: OutsideJudges | None = None
+) -> dict[str, dict[str, float]]:
     """Spearman's rho of each score with each aspect, and with the lowest of an output's marks."""
-    protocol = Protocol(corpus)
+    protocol = Protocol(corpus, outside)
     sources, outputs, targets, marks = zip(*ratings, strict=True)
     measures = protocol.best_rewrite(sources, outputs, targets)
     scores = {

@@ -44,6 +44,12 @@ class Scorer:
         """One system's scores, ready for JSON."""
         return summarise([self._measure(self._split.checked(outputs))])
 
+    def sound_lines(self, outputs: Outputs) -> list[float] | None:
+        """Each line's chance of being sound, in order, if there are outside judges."""
+        measured = self._measure(self._split.checked(outputs)) if self._outside else None
+        sound = measured and measured.measures.get("sound")
+        return sound.rows[:, 0].tolist() if sound else None
+
     def quick(
         self, sources: Sequence[str], outputs: Sequence[str], targets: Sequence[str]
     ) -> dict[str, float]:
@@ -104,6 +110,7 @@ class Scorer:
         }
         if self._outside:
             parts["outside"] = f"{self._outside.classifier},{self._outside.language_model}"
+            parts["embedder"] = self._outside.embedder
         return "|".join(f"{key}:{value}" for key, value in parts.items())
 
     def _measure(
@@ -133,6 +140,7 @@ class Scorer:
         warnings = [self._protocol.panel.verdict["warning"]]
         if self._outside:
             warnings.append(self._outside.label_mismatch(self._corpus.styles))
+            warnings.append(self._outside.embedder_failure)
         if 0 < sum(d in self._split.references for d in directions) < len(directions):
             warnings.append(
                 "Some directions lack references: BLEU skips them, and human is absent."

@@ -1,9 +1,11 @@
 """The protocol on real data. The first run trains the Yelp judges, which takes about a minute."""
 
+import numpy as np
 import pytest
 
 from stx_jax.corpora.layouts import read_folder
 from stx_jax.evaluation import ratings, systems
+from stx_jax.evaluation.outside import OutsideJudges
 
 KNOWN = {  # accuracy, BLEU and self-BLEU
     "copy": (3.0, 31.4, 100.0),
@@ -45,3 +47,14 @@ def test_scores_follow_human_ratings(shared_yelp):
     assert rho["chrf"]["content"] == pytest.approx(0.50, abs=0.03)
     assert rho["style_and_chrf"]["lowest"] == pytest.approx(0.34, abs=0.03)
     assert rho["chrf"]["lowest"] == pytest.approx(0.14, abs=0.03)
+
+
+@pytest.mark.slow
+def test_the_outside_judges(shared_yelp):
+    corpus, judges = read_folder(shared_yelp), OutsideJudges()
+    lines = [line for source, _ in corpus.directions for line in corpus.test[source]]
+    targets = [target for source, target in corpus.directions for _ in corpus.test[source]]
+    styles = judges.styles_of(lines, corpus.styles, corpus.form)
+    assert 100 * np.mean(np.equal(styles, targets)) == pytest.approx(7.3, abs=0.2)
+    nats, tokens = judges.surprisal(lines, corpus.form).sum(axis=0)
+    assert np.exp(nats / tokens) == pytest.approx(107, abs=1)

@@ -4,85 +4,100 @@ import math
 import pytest
 
 from stx_jax.errors import UsageError
+from stx_jax.evaluation.judges.panel import Panel
 from stx_jax.evaluation.outside import OutsideJudges
 from stx_jax.evaluation.scoring import Scorer
-from stx_jax.text.prose import as_prose
+from stx_jax.evaluation.sound import SoundJudge
+from stx_jax.evaluation.tables import cells
 from stx_jax.text.words import TextForm
+from tests.backbones.tiny import save_tiny
 
-WORDS = ["[UNK]", "[END]", "the", "soup", "was", "."]
+pytestmark = pytest.mark.slow  # PyTorch makes the models
+WORDS = ["the", "soup", "was", "."]
 
 
 @pytest.fixture(scope="module")
 def folders(tmp_path_factory):
-    """A classifier that always says POSITIVE, and a language model with random weights."""
-    transformers = pytest.importorskip("transformers", reason="the judges extra is not installed")
-    import tokenizers
-    import torch
-
-    words = tokenizers.Tokenizer(
-        tokenizers.models.WordLevel({word: i for i, word in enumerate(WORDS)}, "[UNK]")
-    )
-    words.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
-    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=words, eos_token="[END]")
-    labels = {0: "POSITIVE", 1: "NEGATIVE"}
-    config = transformers.GPT2Config(
-        vocab_size=len(WORDS), n_embd=8, n_layer=1, n_head=1, id2label=labels, pad_token_id=1
-    )
-    classifier = transformers.GPT2ForSequenceClassification(config)
-    torch.nn.init.zeros_(classifier.score.weight)
+    """A classifier that always says POSITIVE, and a random language model and embedder."""
     root = tmp_path_factory.mktemp("outside")
-    for name, model in ("classes", classifier), ("prose", transformers.GPT2LMHeadModel(config)):
-        model.save_pretrained(root / name)
-        tokenizer.save_pretrained(root / name)
-    return str(root / "classes"), str(root / "prose")
+    labels = {0: "POSITIVE", 1: "NEGATIVE"}
+    classifier = save_tiny(root / "a", "BertForSequenceClassification", WORDS, id2label=labels)
+    classifier.classifier.bias.data[0] = 100
+    classifier.save_pretrained(root / "a")
+    save_tiny(root / "b", "GPT2LMHeadModel", WORDS)
+    save_tiny(root / "c", "BertModel", WORDS)
+    return [str(root / name) for name in "abc"]
 
 
 def test_labels_map_to_styles_and_results_are_cached(folders, reviews, right):
     scores = Scorer(reviews, outside=OutsideJudges(*folders)).score(right)
     assert [row["outside_accuracy"] for row in scores["directions"].values()] == [100, 0]
     again = OutsideJudges(*folders)
-    again._classes = again._prose = None
+    again._classes = again._prose = again._meanings = None
     assert Scorer(reviews, outside=again).score(right) == scores
 
 
-def test_other_labels_leave_accuracy_out_with_a_reason(folders, reviews):
+def test_other_labels_leave_accuracy_out_and_sound_leads(folders, reviews):
     judges = OutsideJudges(*folders)
     judges._labels = ["formal", "casual"]
-    table = Scorer(reviews, outside=judges, limit=3).table({})
+    empty = {direction: [""] * 3 for direction in reviews.directions}
+    table = Scorer(reviews, outside=judges, limit=3).table({"empty": empty})
     assert "outside_accuracy" not in table["systems"]["copy"]
     assert table["systems"]["copy"]["outside_perplexity"] > 1
     assert "knows formal, casual" in table["warnings"][0]
+    sound = {name: row["sound"] for name, row in table["systems"].items()}
+    assert sound["copy"] == sound["empty"] == 0 < sound["human"]
+    assert cells.columns(table)[0] == "sound"
 
 
-def test_surprisal_is_the_models_own_loss(folders):
+def test_without_its_embedder_only_sound_is_left_out(folders, reviews, tmp_path):
+    judges = OutsideJudges(*folders[:2], str(tmp_path / "absent"))
+    table = Scorer(reviews, outside=judges, limit=3).table({})
+    assert "outside_accuracy" in table["systems"]["copy"]
+    assert "sound" not in table["systems"]["copy"]
+    assert "Sound is left out. There is no folder" in table["warnings"][0]
+
+
+@pytest.mark.parametrize("kind", ["GPT2LMHeadModel", "LlamaForCausalLM"])
+def test_surprisal_is_the_models_own_loss(kind, tmp_path):
     import torch
-    import transformers
 
-    ids = torch.tensor([[1, 2, 3, 4, 5]])
-    loss = transformers.GPT2LMHeadModel.from_pretrained(folders[1])(ids, labels=ids).loss.item()
-    rows = OutsideJudges(*folders).surprisal(["the soup was .", "", "soup"], TextForm())
+    ids = torch.tensor([[5, 6, 7, 8, 9]])
+    loss = save_tiny(tmp_path, kind, WORDS)(ids, labels=ids).loss.item()
+    judges = OutsideJudges(language_model=str(tmp_path))
+    rows = judges.surprisal(["the soup was .", "", "soup"], TextForm())
     assert rows[0] == pytest.approx([4 * loss, 4], rel=1e-5)
-    assert rows[1] == pytest.approx([math.log(len(WORDS)), 1])
+    assert rows[1] == pytest.approx([math.log(10), 1])
 
 
-def test_pickled_weights_are_refused(folders, tmp_path):
+def test_another_architecture_needs_the_extra(tmp_path, monkeypatch):
+    save_tiny(tmp_path, "GPT2ForSequenceClassification", WORDS, id2label={0: "a", 1: "b"})
+    judges = OutsideJudges(str(tmp_path))
+    with monkeypatch.context() as patch, pytest.raises(UsageError, match=r"\[judges\]"):
+        patch.setattr(importlib.util, "find_spec", lambda name: None)
+        judges.label_mismatch(["a", "b"])
+    assert judges.styles_of(["the soup"], ["a", "b"], TextForm())[0] in ("a", "b")
+
+
+def test_pickled_weights_are_refused(tmp_path):
     import torch
-    import transformers
 
-    model = transformers.GPT2LMHeadModel.from_pretrained(folders[1])
-    model.config.save_pretrained(tmp_path)
+    model = save_tiny(tmp_path, "GPT2LMHeadModel", WORDS)
+    (tmp_path / "model.safetensors").unlink()
     torch.save(model.state_dict(), tmp_path / "pytorch_model.bin")
     with pytest.raises(UsageError, match="safetensors"):
-        OutsideJudges(folders[0], str(tmp_path)).surprisal(["soup"], TextForm())
+        OutsideJudges(language_model=str(tmp_path)).surprisal(["soup"], TextForm())
 
 
-def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(UsageError, match=r"\[judges\]"):
-        OutsideJudges()
-
-
-def test_prose():
-    form = TextForm(lowercase=True, tokenised=True, apostrophes="clitic", number_token="_num_")
-    assert as_prose("so i did n't pay $ _num_ , it 's ok .", form) == "So I didn't pay $2, it's ok."
-    assert as_prose("as i wrote it .", TextForm()) == "as i wrote it ."
+def test_sound_tells_each_kind_of_fault(reviews):
+    source = "the soup was bland and the waiter was rude ."
+    outputs = [
+        "the soup was delicious and the waiter was friendly .",
+        "the soup was delicious and the waiter was rude .",
+        "we left the pub happy after lunch .",
+        "soup the was delicious the and friendly waiter was the .",
+        "The soup was bland, and the waiter was rude!",
+    ]
+    judge = SoundJudge(reviews, Panel(reviews), OutsideJudges())
+    right, *wrong, copy = judge.chances([source] * 5, outputs, ["positive"] * 5)
+    assert right > 0.6 and max(wrong) < 0.4 and copy == 0

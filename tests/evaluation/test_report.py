@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from stx_jax.evaluation.report import (
     StrengthPoint,
     TrainingCurve,
     TrainingPoint,
+    kept_points,
     pca,
     write_pictures,
     write_report,
@@ -78,3 +81,18 @@ def test_one_projection_serves_all_strengths():
     moved = vectors + np.array([3, 0, 4, 0, 0])
     before, after = pca.project([Latents(0, vectors, ["a"] * 50), Latents(1, moved, ["a"] * 50)])
     np.testing.assert_allclose(np.abs(after - before), [[5, 0]] * 50, atol=0.01)
+
+
+def test_soundness_against_the_share_kept(report, tmp_path):
+    assert kept_points(report.rewrites) == []
+    rewrites = [
+        dataclasses.replace(report.rewrites[0], confidence=sure, flags=[MARKUP], sound=sound)
+        for sure, sound in ((0.2, 0.0), (0.8, 0.5))
+    ]
+    assert kept_points(rewrites) == [
+        {"share": 50, "confidence": 80, "sound": 50, "min_confidence": 0.8},
+        {"share": 100, "confidence": 50, "sound": 25, "min_confidence": 0.2},
+    ]
+    write_report(tmp_path / "report.html", Report(rewrites=rewrites))
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Share of lines kept" in page and "at least 0.7" in page and "<img" not in page

@@ -16,12 +16,12 @@ _LABEL = "<style>"
 _MAX_BUCKETS = 2_000_000
 
 
-class StyleClassifier:
+class StyleJudge:
     def __init__(self, model: Any) -> None:
         self._model = model
 
     @classmethod
-    def train(cls, sentences_by_style: Sequence[Sequence[str]]) -> "StyleClassifier":
+    def train(cls, sentences_by_style: Sequence[Sequence[str]]) -> "StyleJudge":
         rows = [
             f"{_LABEL}{style} {sentence}\n"
             for style, sentences in enumerate(sentences_by_style)
@@ -40,7 +40,7 @@ class StyleClassifier:
         return cls(model)
 
     @classmethod
-    def load(cls, path: Path) -> "StyleClassifier":
+    def load(cls, path: Path) -> "StyleJudge":
         return cls(fasttext.load_model(str(path)))
 
     def save(self, path: Path) -> None:
@@ -54,3 +54,6 @@ class StyleClassifier:
             for label, probability in zip(*self._model.predict(sentence, k=-1), strict=True):
                 row[int(label.removeprefix(_LABEL))] = min(probability, 1.0)
         return table
+
+
+StyleClassifier = StyleJudge  # its name in release 0.1.0

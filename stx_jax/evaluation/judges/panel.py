@@ -14,7 +14,7 @@ from stx_jax import storage
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import UsageError
 from stx_jax.evaluation.judges import classifier, content, trigram
-from stx_jax.evaluation.judges.classifier import StyleClassifier
+from stx_jax.evaluation.judges.classifier import StyleJudge
 from stx_jax.evaluation.judges.content import ContentJudge
 from stx_jax.evaluation.judges.trigram import TrigramModel
 from stx_jax.lock import locked
@@ -22,7 +22,7 @@ from stx_jax.lock import locked
 # Raise this when a judge or the normalisation changes: it is part of cache keys and signatures.
 PROTOCOL = 1
 FLUENT_PERCENTILE = 95
-_Judge = TypeVar("_Judge", StyleClassifier, ContentJudge, TrigramModel)
+_Judge = TypeVar("_Judge", StyleJudge, ContentJudge, TrigramModel)
 
 
 class Panel:
@@ -45,8 +45,8 @@ class Panel:
         self._directory = storage.cache_directory("judges") / f"{corpus.fingerprint}-{version}"
 
     @functools.cached_property
-    def classifier(self) -> StyleClassifier:
-        return self._cached("style.bin", StyleClassifier, lambda: self._training_text)
+    def classifier(self) -> StyleJudge:
+        return self._cached("style.bin", StyleJudge, lambda: self._training_text)
 
     @functools.cached_property
     def content(self) -> ContentJudge:

@@ -1,82 +1,93 @@
-"""Runs Hugging Face models. The only module that imports torch, and itself imported late."""
+"""The outside judges' networks. Those that Flax cannot run go to PyTorch, if it is installed."""
 
+import importlib.util
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import torch
-import transformers
+import numpy as np
 
+from stx_jax.backbones.hub import Pretrained
+from stx_jax.backbones.stack.network import Network
 from stx_jax.errors import UsageError
 
-_BATCH_TOKENS = 512  # a language model's logits take 200 kB a token
-_MAX_TOKENS = 512
+_CHUNK = 512  # texts whose states are held at a time
 
 
 class PretrainedClassifier:
     def __init__(self, name: str) -> None:
-        self._tokenizer, self._model = _load(name, transformers.AutoModelForSequenceClassification)
-        self.labels = [label for _, label in sorted(self._model.config.id2label.items())]
+        model = Pretrained(name)
+        try:
+            self._network, self._other = Network(model), None
+            if not self._network.classifies:
+                raise UsageError(f"{name} is no BERT, RoBERTa or DistilBERT classifier.")
+        except UsageError as error:
+            self._other = _pytorch(error).TorchClassifier(name)
+        named = model.config.get("id2label", {"0": "LABEL_0", "1": "LABEL_1"})
+        self.labels: list[str] = [named[key] for key in sorted(named, key=int)]
+
+    def logits(self, texts: Sequence[str]) -> list[list[float]]:
+        if self._other:
+            return self._other.logits(texts)
+        chunks = _chunks(self._network, texts)
+        return [row for ids in chunks for row in self._network.class_logits(ids).tolist()]
 
     def classify(self, texts: Sequence[str]) -> list[int]:
-        rows = _encode(self._tokenizer, self._model, texts, special_tokens=True)
-        return _by_length(rows, lambda ids: self._model(ids).logits.argmax(-1).tolist())
+        return [int(np.argmax(row)) for row in self.logits(texts)]
 
 
 class PretrainedLanguageModel:
     def __init__(self, name: str) -> None:
-        self._tokenizer, self._model = _load(name, transformers.AutoModelForCausalLM)
-        if self._tokenizer.eos_token_id is None:
-            raise UsageError(f"{name} has no end-of-text token. Name a causal language model.")
+        model = Pretrained(name)
+        try:
+            self._network, self._other = Network(model), None
+            if not (self._network.architecture.causal and self._network.predicts_words):
+                raise UsageError(f"{name} is no GPT-2 language model.")
+        except UsageError as error:
+            self._other = _pytorch(error).TorchLanguageModel(name)
+        self._start = model.config.get("eos_token_id", 50256)
 
     def surprisal(self, texts: Sequence[str]) -> list[list[float]]:
-        rows = _encode(self._tokenizer, self._model, texts, special_tokens=False)
-        return _by_length([[self._tokenizer.eos_token_id, *row] for row in rows], self._surprisal)
+        """Each text's negative log-probability and its number of tokens."""
+        if self._other:
+            return self._other.surprisal(texts)
+        network, found = self._network, []
+        for chunk in _chunks(network, texts):
+            states = network.last_states([[self._start, *ids][:-1] for ids in chunk])
+            nats = network.surprisal(states, np.array([i for ids in chunk for i in ids], int))
+            found += [
+                # An empty output costs as much as one token guessed at random.
+                [float(own.sum()), len(own)] if len(own) else [math.log(network.words), 1]
+                for own in np.split(nats, np.cumsum(list(map(len, chunk)))[:-1])
+            ]
+        return found
 
-    def _surprisal(self, ids: torch.Tensor) -> list[list[float]]:
-        length = ids.shape[1] - 1
-        if not length:  # an empty output costs as much as one token guessed at random
-            return [[math.log(len(self._tokenizer)), 1]] * len(ids)
-        logits = self._model(ids[:, :-1]).logits
-        nats = torch.nn.functional.cross_entropy(
-            logits.flatten(0, 1), ids[:, 1:].flatten(), reduction="none"
-        )
-        return [[total, length] for total in nats.view(-1, length).sum(1).tolist()]
+
+class PretrainedEmbedder:
+    """A sentence is the mean of its tokens' states, as in Sentence-BERT."""
+
+    def __init__(self, name: str) -> None:
+        self._network = Network(Pretrained(name))
+
+    def cosines(self, pairs: Sequence[Sequence[str]]) -> list[float]:
+        found = []
+        for chunk in _chunks(self._network, [text for pair in pairs for text in pair]):
+            starts = np.cumsum([0, *map(len, chunk)])[:-1]
+            sums = np.add.reduceat(self._network.last_states(chunk), starts)
+            sums /= np.linalg.norm(sums, axis=1, keepdims=True)
+            found += (sums[::2] * sums[1::2]).sum(axis=1).tolist()
+        return found
 
 
-def _load(name: str, kind: Any) -> tuple[Any, Any]:
-    transformers.logging.disable_progress_bar()
-    try:
-        # Other formats of weights are pickles, which run code when read.
-        model = kind.from_pretrained(name, use_safetensors=True, trust_remote_code=False)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
+def _chunks(network: Network, texts: Sequence[str]) -> list[list[list[int]]]:
+    ids = [encoding.ids for encoding in network.encode(texts)]
+    return [ids[start : start + _CHUNK] for start in range(0, len(ids), _CHUNK)]
+
+
+def _pytorch(why: UsageError) -> Any:
+    if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
         raise UsageError(
-            f"Cannot load the outside judge {name!r}: {cause}\n"
-            "Give a Hugging Face name or a folder, with weights in safetensors."
-        ) from error
-    return tokenizer, model.float().eval()
-
-
-def _encode(
-    tokenizer: Any, model: Any, texts: Sequence[str], special_tokens: bool
-) -> list[list[int]]:
-    limit = min(_MAX_TOKENS, getattr(model.config, "max_position_embeddings", _MAX_TOKENS) - 2)
-    encoded = tokenizer(
-        list(texts), add_special_tokens=special_tokens, truncation=True, max_length=limit
-    )
-    return encoded["input_ids"]
-
-
-def _by_length(rows: Sequence[list[int]], run: Callable[[torch.Tensor], list[Any]]) -> list[Any]:
-    """Batches rows of equal length, so that no model needs a padding token."""
-    results: dict[int, Any] = {}
-    for length in {len(row) for row in rows}:
-        indices = [index for index, row in enumerate(rows) if len(row) == length]
-        size = max(1, _BATCH_TOKENS // max(length, 1))
-        for start in range(0, len(indices), size):
-            batch = indices[start : start + size]
-            with torch.inference_mode():
-                results.update(zip(batch, run(torch.tensor([rows[i] for i in batch])), strict=True))
-    return [results[index] for index in range(len(rows))]
+            f"{why}\nOther outside judges need torch and transformers. "
+            'In a clone of stx_jax, run: pip install ".[judges]"'
+        ) from why
+    return importlib.import_module("stx_jax.evaluation.judges.pytorch")

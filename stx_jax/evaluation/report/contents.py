@@ -41,7 +41,7 @@ class Latents:
 
 
 @dataclasses.dataclass(frozen=True)
-class Rewrite:
+class ShownRewrite:
     source: str
     text: str
     edits: Sequence[tuple[int, int, str]]  # start and end in the source, and the replacement
@@ -49,6 +49,16 @@ class Rewrite:
     style_score: float | None  # from 0 to 1
     source_style: str
     target_style: str
+    confidence: float | None = None  # the critic's, from 0 to 1
+    flags: Sequence[str] = ()
+    sound: float | None = None  # the outside judges' chance of the same
+
+    @property
+    def sureness(self) -> float:
+        return (self.style_score or 0.0) if self.confidence is None else self.confidence
+
+
+Rewrite = ShownRewrite  # its name in release 0.1.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,4 +69,4 @@ class Report:
     curves: Sequence[TrainingCurve] = ()  # this run first, then those to overlay
     strengths: Sequence[StrengthPoint] = ()
     latents: Sequence[Latents] = ()
-    rewrites: Sequence[Rewrite] = ()
+    rewrites: Sequence[ShownRewrite] = ()

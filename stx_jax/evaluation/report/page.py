@@ -9,8 +9,8 @@ from etils import epath
 
 from stx_jax import storage
 from stx_jax.evaluation.pages import render
-from stx_jax.evaluation.report import canvas, curves, pca
-from stx_jax.evaluation.report.contents import Report, Rewrite
+from stx_jax.evaluation.report import canvas, curves, kept, pca
+from stx_jax.evaluation.report.contents import Report, ShownRewrite
 from stx_jax.evaluation.tables import cells
 
 _WORST_FIRST = ("missed_style", "unchanged", "too_long", "empty", "already_in_style", "ok")
@@ -37,9 +37,11 @@ def write_report(path: epath.PathLike, report: Report) -> None:
 
 
 def write_pictures(directory: epath.PathLike, report: Report) -> list[epath.Path]:
-    """Writes strength.png and pca.png, where the report has them, and returns their paths."""
+    """Writes sound.png, strength.png and pca.png, if the report has them. Returns their paths."""
     report, pictures = _tidied(report), {}
     with canvas.plot_style():
+        if kept.kept_points(report.rewrites):
+            pictures["sound.png"] = canvas.as_png(kept.kept_curve(report))
         if report.strengths:
             pictures["strength.png"] = canvas.as_png(curves.strength_curve(report))
         if report.latents:
@@ -49,7 +51,7 @@ def write_pictures(directory: epath.PathLike, report: Report) -> list[epath.Path
     return [epath.Path(directory) / name for name in pictures]
 
 
-def pieces(rewrite: Rewrite) -> Iterator[tuple[str, str, str]]:
+def pieces(rewrite: ShownRewrite) -> Iterator[tuple[str, str, str]]:
     """The source as runs of kept text, each with the text removed after it and its replacement."""
     position = 0
     for start, end, replacement in sorted(rewrite.edits, key=lambda edit: edit[:2]):
@@ -59,9 +61,9 @@ def pieces(rewrite: Rewrite) -> Iterator[tuple[str, str, str]]:
 
 
 def _tidied(report: Report) -> Report:
-    def badness(rewrite: Rewrite) -> tuple[int, float]:
+    def badness(rewrite: ShownRewrite) -> tuple[int, float]:
         rank = _WORST_FIRST.index(rewrite.status) if rewrite.status in _WORST_FIRST else -1
-        return rank, rewrite.style_score or 0.0
+        return rank, rewrite.sureness
 
     systems = report.table["systems"] if report.table else {}
     first = next((name for name in systems if name not in ("copy", "human")), None)
@@ -81,6 +83,8 @@ def _tidied(report: Report) -> Report:
 def _plots(report: Report) -> dict[str, Any]:
     plots: dict[str, Any] = {}
     with canvas.plot_style():
+        if kept.kept_points(report.rewrites):
+            plots["kept"] = canvas.as_svg(kept.kept_curve(report))
         if report.curves:
             plots["trade_off"] = canvas.as_svg(curves.trade_off(report))
             plots["over_steps"] = canvas.as_svg(curves.over_steps(report))

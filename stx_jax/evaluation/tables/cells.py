@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from stx_jax.text.printable import printable
 
 TITLES = {
+    "sound": "Sound",
     "accuracy": "Accuracy",
     "bleu": "BLEU",
     "self_bleu": "Self-BLEU",
@@ -72,6 +73,8 @@ def notes(table: Mapping[str, Any], intervals: bool = True) -> list[str]:
         f"{row.system}: {row.scores['runs']}" for row in rows(table) if "runs" in row.scores
     ]:
         lines.append(f"± is the standard deviation between runs ({', '.join(runs)}).")
+    if "sound" in columns(table):
+        lines.append("Sound estimates the share that a careful writer would send as they stand.")
     if judge := table.get("judge"):
         lines.append(f"The style judge is right on {judge['dev_accuracy']:.1f}% of dev sentences.")
     return lines
