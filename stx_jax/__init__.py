@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stx_jax.api.configs import default_config
+    from stx_jax.api.critic import fit_critic
     from stx_jax.api.model import Model, load
     from stx_jax.api.own_text import train
+    from stx_jax.checks.critic.critic import Review
     from stx_jax.errors import UsageError
     from stx_jax.evaluation.systems import score
     from stx_jax.rewriting.results import Edit, Result, Rewrite
@@ -15,9 +17,11 @@ __all__ = [
     "Edit",
     "Model",
     "Result",
+    "Review",
     "Rewrite",
     "UsageError",
     "default_config",
+    "fit_critic",
     "load",
     "score",
     "train",
@@ -26,8 +30,10 @@ __all__ = [
 # Imported on first use, since JAX takes seconds and `stx --help` needs none of it.
 _HOMES = {
     "api.configs": ["default_config"],
+    "api.critic": ["fit_critic"],
     "api.model": ["Model", "load"],
     "api.own_text": ["train"],
+    "checks.critic.critic": ["Review"],
     "errors": ["UsageError"],
     "evaluation.systems": ["score"],
     "rewriting.results": ["Edit", "Result", "Rewrite"],

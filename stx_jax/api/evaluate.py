@@ -86,7 +86,7 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
         _write_outputs(folder, corpus, direction, rewrites)
 
     bests = [(result, direction) for direction, results in best.items() for result in results]
-    sound = scorer.sound_lines(outputs) or [None] * len(bests)
+    sound: Sequence[float | None] = scorer.sound_lines(outputs) or [None] * len(bests)
     shown = [_shown(*line, chance) for line, chance in zip(bests, sound, strict=True)]
     if kept := report.kept_points(shown):
         table["kept"] = kept

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 from etils import epath
 
+from stx_jax.checks.critic.critic import Critic, Review, load_critic
+from stx_jax.checks.critic.signals import Pair
 from stx_jax.config import Settings
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, unknown
 from stx_jax.methods import METHODS
 from stx_jax.methods.settings import for_inference, freeze
 from stx_jax.rewriting.glossary import as_glossary
@@ -15,6 +17,7 @@ from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.results import Result
 from stx_jax.rewriting.rewriter import MAX_CHARACTERS, Rewriter
 from stx_jax.run.model import export_model, load_model
+from stx_jax.run.model_folder import find_model
 from stx_jax.text.style_names import fold
 
 Texts = str | Iterable[Any] | None
@@ -42,6 +45,10 @@ class Model:
     def method(self) -> str:
         return self._settings.method
 
+    @property
+    def has_critic(self) -> bool:
+        return self._rewriter.critic is not None
+
     def transfer(
         self,
         texts: Texts,
@@ -67,8 +74,7 @@ class Model:
         them. A text with no rewrite that the critic gives `min_confidence` is withheld.
         """
         kept, avoided = ((x,) if isinstance(x, str) else tuple(x) for x in (keep, avoid))
-        named = {fold(style): style for style in self.styles}
-        to, source = named.get(fold(str(to)), to), source and named.get(fold(str(source)), source)
+        to, source = self._style(to), source and self._style(source)
         options = Options(
             to,
             source,
@@ -83,12 +89,24 @@ class Model:
             min_confidence,
         )
         options.check(self.method, self.styles)
+        if min_confidence is not None:
+            self._critic("--min-confidence")
         lines = _as_strings(texts)
         return [
             result
             for start in range(0, len(lines), _CHUNK)
             for result in self._rewriter.rewrite(lines[start : start + _CHUNK], options)
         ]
+
+    def review(self, sources: Texts, rewrites: Texts, to: str) -> list[Review]:
+        """The critic's confidence and flags for any system's rewrite of each source."""
+        target, critic = self.styles.index(self._style(to)), self._critic("Reviewing")
+        before, after = _as_strings(sources), _as_strings(rewrites)
+        if len(before) != len(after):
+            raise UsageError(
+                f"Got {len(before)} sources and {len(after)} rewrites. Give one for each source."
+            )
+        return critic.review([Pair(*texts, target) for texts in zip(before, after, strict=True)])
 
     def classify(self, texts: Texts) -> list[Classification]:
         """Each text's likeliest style, by the run's own classifier."""
@@ -113,10 +131,23 @@ class Model:
         like = word if "like" in self._rewriter.method.options else None
         for n in (1, 2):
             self.transfer(texts, self.styles[1], source=self.styles[0], n=n, like=like)
+        if self.has_critic:
+            self.review(texts, texts[::-1], self.styles[1])
 
     def export(self, destination: epath.PathLike) -> None:
         """Writes a small folder that `load` opens anywhere, with no corpus or checkpoints."""
         export_model(self._path, destination)
+
+    def _style(self, name: str) -> str:
+        for style in self.styles:
+            if fold(style) == fold(str(name)):
+                return style
+        raise unknown("style", name, self.styles)
+
+    def _critic(self, need: str) -> Critic:
+        if self._rewriter.critic is None:
+            raise UsageError(f"{need} needs a critic. Add one with `stx critic {self._path}`.")
+        return self._rewriter.critic
 
 
 def load(path: epath.PathLike, config: Mapping[str, Any] | None = None) -> Model:
@@ -128,7 +159,8 @@ def load_rewriter(path: epath.PathLike, config: Mapping[str, Any]) -> tuple[Rewr
     prepared, trained = load_model(path)
     settings = for_inference(freeze(prepared.config), config)
     method = METHODS[settings.method](settings, prepared.vocabulary, prepared.tables)
-    return Rewriter(method, settings.rewrite, prepared, trained), settings
+    critic = load_critic(find_model(path), prepared) if settings.rewrite.reviews else None
+    return Rewriter(method, settings.rewrite, prepared, trained, critic), settings
 
 
 def _as_strings(texts: Texts) -> list[str]:

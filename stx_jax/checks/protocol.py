@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from stx_jax.contracts import Candidate, Request
 
+OFF_STYLE, NO_STYLE = "not in the target style", "no style to change"  # flags
+
 
 class Tier(enum.IntEnum):
     """A rewrite's tier is the worst that any check gives it."""

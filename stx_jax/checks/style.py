@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stx_jax.checks.protocol import Tier, Trial, Verdict
+from stx_jax.checks.protocol import OFF_STYLE, Tier, Trial, Verdict
 from stx_jax.config import RewriteConfig
 from stx_jax.style.classifier import StyleClassifier, log_odds
 from stx_jax.style.vocabulary import Vocabulary
@@ -38,7 +38,7 @@ class StyleCheck:
             if after <= before and (intensifies or (self.only_towards and tier == Tier.MISSED)):
                 tier = Tier.BARRED
             score = self.config.style_weight * min(after, goal + 1)
-            flags = ("not in the target style",) * (tier == Tier.MISSED)
+            flags = (OFF_STYLE,) * (tier == Tier.MISSED)
             verdicts.append(Verdict(tier, score, flags, {"style_score": _sigmoid(after)}))
         return verdicts
 

@@ -16,7 +16,18 @@ from typing import Any
 from stx_jax.cli.console import Parser, command, keep_freed_memory, split_overrides
 from stx_jax.cluster import keep_off_pod
 
-_COMMANDS = ("check", "train", "transfer", "classify", "export", "evaluate", "score", "study")
+_COMMANDS = (
+    "check",
+    "train",
+    "transfer",
+    "critic",
+    "review",
+    "classify",
+    "export",
+    "evaluate",
+    "score",
+    "study",
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

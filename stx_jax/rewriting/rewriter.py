@@ -9,7 +9,9 @@ import numpy as np
 from jaxtyping import Float
 
 from stx_jax import mesh
+from stx_jax.checks.critic.critic import Critic
 from stx_jax.checks.facts import FactsCheck
+from stx_jax.checks.protocol import NO_STYLE
 from stx_jax.checks.style import StyleCheck
 from stx_jax.config import RewriteConfig
 from stx_jax.contracts import Request
@@ -21,6 +23,7 @@ from stx_jax.rewriting.guards import Guards
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.ranking import Scored, choose
 from stx_jax.rewriting.results import Result, Rewrite
+from stx_jax.rewriting.reviewing import ranked_by_critic, with_confidence
 from stx_jax.rewriting.search import Generate, may_abstain, search
 from stx_jax.run.model import Prepared, Trained
 from stx_jax.text.edits import Span, apply_edits
@@ -28,13 +31,19 @@ from stx_jax.text.protection import links, occurrences, placeholders
 from stx_jax.text.sentences import sentence_spans
 
 MAX_CHARACTERS = 10_000  # in one input
-NO_STYLE, UNKNOWN_LANGUAGE = "no style to change", "not in the language of the corpus"
+UNKNOWN_LANGUAGE = "not in the language of the corpus"
 
 
 class Rewriter:
     def __init__(
-        self, method: Method, config: RewriteConfig, prepared: Prepared, trained: Trained
+        self,
+        method: Method,
+        config: RewriteConfig,
+        prepared: Prepared,
+        trained: Trained,
+        critic: Critic | None = None,
     ) -> None:
+        self.critic = critic
         self.method, self.styles, self.vocabulary = method, prepared.styles, prepared.vocabulary
         self.classifier, self.config = prepared.classifier, config
         self._calibration, self._calibrated_levels = trained.calibration, trained.levels.tolist()
@@ -54,10 +63,18 @@ class Rewriter:
         spans = protected or [()] * len(texts)
         plans = [self._plan(text, options, own) for text, own in zip(texts, spans, strict=True)]
         requests = [request for plan in plans for request in plan.requests.values()]
-        found = self.checked_candidates(requests, self.levels(options))
-        ranked = iter(self.rank(found, options.n))
+        ranked = iter(self._best_candidates(requests, options))
         results = [assemble(plan, [next(ranked) for _ in plan.requests]) for plan in plans]
+        if self.critic:
+            results = with_confidence(self.critic, results, self.styles.index(options.to))
         return [self._if_sure(result, options) for result in results]
+
+    def _best_candidates(self, requests: Sequence[Request], options: Options) -> list[list[Scored]]:
+        find = functools.partial(self.checked_candidates, levels=self.levels(options))
+        if self.critic is None:
+            return self.rank(find(requests), options.n)
+        most = self.config.reviews if self.config.rank else 1
+        return ranked_by_critic(self.critic, requests, find, self.rank, most)
 
     def checked_candidates(
         self, requests: Sequence[Request], levels: Sequence[float]

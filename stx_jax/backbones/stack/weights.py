@@ -127,7 +127,7 @@ def convert(config: Mapping[str, Any], stored: Mapping[str, np.ndarray]) -> Weig
         positions = positions[config.get("pad_token_id", 1) + 1 :]
     if (types := tensors.get("embeddings.token_type_embeddings.weight")) is not None:
         positions = positions + types[0]
-    embedding = {"words": words, "positions": positions}
+    embedding: Params = {"words": words, "positions": positions}
     if not causal:
         embedding["norm"] = part("embeddings.LayerNorm")
     layers = [

@@ -44,7 +44,8 @@ def kept_curve(report: Report) -> Figure:
     entries, names = [], []
     for index, (name, title) in enumerate((("sound", "outside judges"), ("confidence", "critic"))):
         if name in points[0]:
-            entries += [(*axes.plot(column("share"), column(name), color=colour(index)), title)]
+            (line,) = axes.plot(column("share"), column(name), color=colour(index))
+            entries.append((line, title))
     for threshold in _THRESHOLDS if "confidence" in points[0] else ():
         if kept := [r.sureness for r in report.rewrites if r.sureness >= threshold]:
             place = 100 * len(kept) / len(report.rewrites), 100 * float(np.mean(kept))

@@ -1,0 +1,94 @@
+"""From a pair's signals to its confidence and flags."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from etils import epath
+from jaxtyping import Float
+
+from stx_jax.backbones.hub import Pretrained
+from stx_jax.checks import soundness
+from stx_jax.checks.critic.reading import Reader
+from stx_jax.checks.critic.signals import Gauge, Pair
+from stx_jax.checks.critic.store import Fitted, load_fitted
+from stx_jax.checks.protocol import NO_STYLE, OFF_STYLE
+from stx_jax.errors import UsageError
+from stx_jax.run.model import Prepared
+
+_CHUNK_CHARACTERS = 6_000  # of pairs measured at a time, which bounds the memory
+_DOUBT = 0.6  # a question whose chance is lower gets its flag
+
+
+class Review(NamedTuple):
+    confidence: float  # the probability that the rewrite is sound
+    flags: tuple[str, ...] = ()  # reasons for doubt
+
+
+class Critic:
+    """The base model loads when it is first needed, unless its `reader` is given."""
+
+    def __init__(self, fitted: Fitted, prepared: Prepared, reader: Reader | None = None) -> None:
+        self.fitted, self._prepared, self._reader = fitted, prepared, reader
+
+    def review(self, pairs: Sequence[Pair]) -> list[Review]:
+        """A pair's review does not depend on the other pairs."""
+        obstacles = {pair: self.obstacle(pair) for pair in pairs}
+        reviews = {pair: Review(0.0, (flag,)) for pair, flag in obstacles.items() if flag}
+        if readable := [pair for pair, flag in obstacles.items() if not flag]:
+            signals = self.signals(readable)
+            answers = soundness.answers(self.fitted.coefficients, signals)
+            for row, pair in enumerate(readable):
+                own = {name: values[row] for name, values in signals.items()}
+                reviews[pair] = _review(own, answers[row])
+        return [reviews[pair] for pair in pairs]
+
+    def obstacle(self, pair: Pair) -> str | None:
+        """Why a pair cannot be measured, as a flag."""
+        if not all(self._gauge.reader.fits(text) for text in pair[:2]):
+            return "too long to judge"
+        if not all(self._prepared.vocabulary.form.words(text) for text in pair[:2]):
+            return "empty"
+        return None
+
+    def signals(self, pairs: Sequence[Pair]) -> soundness.Signals:
+        sizes = np.cumsum([len(pair.source) + len(pair.text) for pair in pairs])
+        starts = np.unique(sizes // _CHUNK_CHARACTERS, return_index=True)[1].tolist()
+        chunks = map(slice, starts, [*starts[1:], None])
+        rows = [row for chunk in chunks for row in self._gauge.measure(pairs[chunk])]
+        return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
+
+    @functools.cached_property
+    def _gauge(self) -> Gauge:
+        vocabulary = self._prepared.vocabulary
+        try:
+            reader = self._reader or Reader(Pretrained.from_pin(self.fitted.base), vocabulary.form)
+        except UsageError as error:
+            raise UsageError(
+                f"{error} The critic needs it; --config.rewrite.reviews=0 rewrites without one."
+            ) from error
+        return Gauge(
+            reader, self.fitted.scale, self.fitted.head, vocabulary, self._prepared.classifier
+        )
+
+
+def load_critic(folder: epath.Path, prepared: Prepared) -> Critic | None:
+    fitted = load_fitted(folder)
+    return Critic(fitted, prepared) if fitted else None
+
+
+def _review(signals: Mapping[str, float], answers: Float[np.ndarray, " questions"]) -> Review:
+    confidence = float(answers.prod())
+    # A rewrite that is more likely unsound than sound always has a reason given.
+    grammar, meaning, style = (answers < _DOUBT) | ((answers == answers.min()) & (confidence < 0.5))
+    is_mixed = signals["in_target"] > 0 and signals["in_other"] > 0
+    flags = {
+        "unchanged": signals["unchanged"],
+        NO_STYLE: confidence < 0.5 and signals["source_in_other"] < 0,
+        "awkward wording": grammar,
+        "a name or number changed": signals["facts"],
+        "meaning changed": meaning and not signals["facts"],
+        "partly in another style" if is_mixed else OFF_STYLE: style,
+    }
+    return Review(round(confidence, 4), tuple(flag for flag, holds in flags.items() if holds))

@@ -1,0 +1,105 @@
+"""A text as the critic sees it: the corpus's words, and the base model's tokens and states."""
+
+import dataclasses
+import difflib
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from stx_jax.backbones.hub import Pretrained
+from stx_jax.backbones.stack.network import Network, fastest_dtype
+from stx_jax.errors import UsageError
+from stx_jax.text.prose import as_prose, attach_marks
+from stx_jax.text.words import TextForm
+
+_MASKS = ("<mask>", "[MASK]")
+_MOST_CHARACTERS = 10_000
+_OUTLIER = 10  # standard deviations; only special tokens lie further out
+_DEPTH = 0.75  # of the stack: the top layers are given over to guessing words
+
+
+@dataclasses.dataclass(frozen=True)
+class Reading:
+    words: list[str]  # in lower case
+    tokens: Int[np.ndarray, " tokens"]
+    word_of: Int[np.ndarray, " tokens"]  # -1 for a special token
+    states: Float[np.ndarray, "tokens width"]
+
+
+class Scale(NamedTuple):
+    """Of the states in a corpus. A few features are a hundred times the size of the rest."""
+
+    mean: Float[np.ndarray, " width"]
+    deviation: Float[np.ndarray, " width"]
+
+    @classmethod
+    def of(cls, readings: Sequence[Reading]) -> "Scale":
+        states = np.concatenate([reading.states[reading.word_of >= 0] for reading in readings])
+        return cls(states.mean(axis=0), states.std(axis=0) + 1e-3)
+
+    def applied(self, reading: Reading) -> Reading:
+        states = ((reading.states - self.mean) / self.deviation).clip(-_OUTLIER, _OUTLIER)
+        return dataclasses.replace(reading, states=states)
+
+
+class Changes(NamedTuple):
+    """For each word of one side of a pair."""
+
+    changed: Bool[np.ndarray, " words"]
+    distance: Int[np.ndarray, " words"]  # in words, from the nearest change on either side
+
+
+class Reader:
+    def __init__(self, base: Pretrained, form: TextForm) -> None:
+        self.network, self.form = Network(base, fastest_dtype()), form
+        masks = [i for i in map(self.network.tokenizer.token_to_id, _MASKS) if i is not None]
+        if self.network.architecture.causal or not self.network.predicts_words or not masks:
+            raise UsageError(
+                f"{base.name} cannot guess a masked word. As --base, give a masked language model "
+                "such as FacebookAI/roberta-base or google-bert/bert-base-multilingual-cased."
+            )
+        self.mask = masks[0]
+        self._depth = math.ceil(_DEPTH * len(self.network.layers))
+
+    def fits(self, text: str) -> bool:
+        is_short = len(text) <= _MOST_CHARACTERS
+        return is_short and not self.network.encode([self._prose(text)])[0].overflowing
+
+    def read(self, texts: Sequence[str]) -> list[Reading]:
+        prose = list(map(self._prose, texts))
+        encodings = self.network.encode(prose)
+        (states,) = self.network.states([encoding.ids for encoding in encodings], self._depth)
+        readings, start = [], 0
+        for text, encoding in zip(prose, encodings, strict=True):
+            words, end = self.form.split(text), start + len(encoding)
+            last_characters = np.array(encoding.offsets)[:, 1] - 1
+            word_of = np.searchsorted([word.start for word in words], last_characters, "right") - 1
+            word_of[np.array(encoding.special_tokens_mask, bool)] = -1
+            spelt = [word.text.lower() for word in words]
+            readings.append(Reading(spelt, np.array(encoding.ids), word_of, states[start:end]))
+            start = end
+        return readings
+
+    def _prose(self, text: str) -> str:
+        """Spacing and the first capital are no part of soundness."""
+        text = attach_marks(as_prose(" ".join(text.split()), self.form))
+        return text[:1].upper() + text[1:]
+
+
+def changes(source: Reading, rewrite: Reading) -> tuple[Changes, Changes]:
+    matcher = difflib.SequenceMatcher(None, source.words, rewrite.words, autojunk=False)
+    spans = [span for kind, *span in matcher.get_opcodes() if kind != "equal"]
+    return (
+        _changes(len(source.words), [span[:2] for span in spans]),
+        _changes(len(rewrite.words), [span[2:] for span in spans]),
+    )
+
+
+def _changes(count: int, spans: Sequence[Sequence[int]]) -> Changes:
+    places, distance = np.arange(count), np.full(count, np.iinfo(np.int32).max)
+    for start, end in spans:
+        distance = np.minimum(distance, np.maximum(start - places, places - end + 1).clip(0))
+    return Changes(distance == 0, distance)

@@ -1,0 +1,69 @@
+"""Grammar: how much each change, and the words beside it, surprise the masked language model.
+
+A masked model reads both ways, and so sees a seam that a left-to-right one misses.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from stx_jax.checks.critic.reading import Changes, Reader, Reading
+from stx_jax.style.vocabulary import Vocabulary
+
+_REACH = 3  # words on each side of a change that are masked too
+_STRIDE = 5  # tokens this far apart are masked together, so a text takes at most so many passes
+_FUNCTION_WORD = np.log(2e-3)  # the least frequency of one
+Surprisal = Float[np.ndarray, " tokens"]  # in nats; 0 far from any change
+
+
+def surprisals(reader: Reader, sides: Sequence[tuple[Reading, Changes]]) -> list[Surprisal]:
+    passes: dict[tuple[int, ...], int] = {}  # a source's rewrites often share some
+    asked = []
+    for side, (reading, changes) in enumerate(sides):
+        near = np.flatnonzero(_distances(reading, changes) <= _REACH)
+        for remainder in set(near % _STRIDE):
+            places, masked = near[near % _STRIDE == remainder], reading.tokens.copy()
+            masked[places] = reader.mask
+            number = passes.setdefault(tuple(masked.tolist()), len(passes))
+            asked += [(side, number, place, reading.tokens[place]) for place in places]
+    found = [np.zeros(len(reading.tokens)) for reading, _ in sides]
+    if asked:
+        side, number, place, token = np.transpose(asked)
+        starts, network = np.cumsum([0, *map(len, passes)]), reader.network
+        nats = network.surprisal(network.last_states(list(passes))[starts[number] + place], token)
+        for own, at, value in zip(side, place, nats, strict=True):
+            found[own][at] = value
+    return found
+
+
+def grammar_signals(
+    readings: Sequence[Reading],
+    changes: Sequence[Changes],
+    nats: Sequence[Surprisal],
+    vocabulary: Vocabulary,
+) -> dict[str, float]:
+    """Each sequence holds the source's and then the rewrite's."""
+    before, after = (
+        np.bincount(reading.word_of + 1, own, len(reading.words) + 1)[1:]
+        for reading, own in zip(readings, nats, strict=True)
+    )
+    rises = after[~changes[1].changed] - before[~changes[0].changed]
+    means = [own.sum() / max(1, np.count_nonzero(own)) for own in (before, after)]
+    # Content may surprise in any good sentence, but "the" or "was" only in a broken one.
+    frequency = vocabulary.log_frequency[:, vocabulary.ids(readings[1].words)].max(axis=0)
+    function_words = after * (frequency > _FUNCTION_WORD)
+    is_new = _distances(readings[1], changes[1]) == 0
+    return {
+        "seams": np.log1p(rises.clip(0).sum()) - 1,
+        "net_seams": np.arcsinh(rises.sum() / 2),
+        "surprise": 2 * np.log1p(means[1]) - 2,
+        "more_surprise": np.arcsinh(means[1] - means[0]),
+        "new_surprise": np.max(nats[1] * is_new) / 4 - 1,
+        "function_words": np.log1p(function_words.sum()) - 1,
+        "worst_function_word": function_words.max() / 4 - 1,
+    }
+
+
+def _distances(reading: Reading, changes: Changes) -> Int[np.ndarray, " tokens"]:
+    return np.append(changes.distance, _REACH + 1)[reading.word_of]

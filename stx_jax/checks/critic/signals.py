@@ -1,0 +1,70 @@
+"""Everything that the critic measures of a pair."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+
+from stx_jax.backbones.stack.weights import Params
+from stx_jax.checks.critic import meaning, seams
+from stx_jax.checks.critic.reading import Reader, Reading, Scale, changes
+from stx_jax.checks.critic.style_head import style_logits
+from stx_jax.style.classifier import StyleClassifier, log_odds
+from stx_jax.style.vocabulary import Vocabulary
+
+_SURE = 4.0  # nats, past which odds say no more
+
+
+class Pair(NamedTuple):
+    source: str
+    text: str
+    target: int
+
+
+@dataclasses.dataclass(frozen=True)
+class Gauge:
+    reader: Reader
+    scale: Scale
+    head: Params
+    vocabulary: Vocabulary
+    classifier: StyleClassifier
+
+    def measure(self, pairs: Sequence[Pair]) -> list[dict[str, float]]:
+        """Of pairs that the reader can read."""
+        texts = list(dict.fromkeys(text for pair in pairs for text in pair[:2]))
+        read = [self.scale.applied(reading) for reading in self.reader.read(texts)]
+        held = style_logits(self.head, [reading.states for reading in read])
+        rows = [[texts.index(text) for text in pair[:2]] for pair in pairs]
+        readings = [[read[row] for row in own] for own in rows]
+        changed = [changes(*own) for own in readings]
+        sides = [s for own in zip(readings, changed, strict=True) for s in zip(*own, strict=True)]
+        nats, found = seams.surprisals(self.reader, sides), []
+        for index, (pair, own) in enumerate(zip(pairs, readings, strict=True)):
+            logits = held[rows[index]]
+            others = np.where(np.arange(logits.shape[1]) == pair.target, -np.inf, logits[0])
+            styles = int(others.argmax()), pair.target
+            surprisals = nats[2 * index : 2 * index + 2]
+            found.append(
+                seams.grammar_signals(own, changed[index], surprisals, self.vocabulary)
+                | meaning.meaning_signals(own, changed[index], styles, self.vocabulary)
+                | self._style_signals(own[1], logits, *styles)
+                | {"facts": 2 * meaning.changes_a_fact(*pair[:2], styles, self.vocabulary)}
+                | {"unchanged": own[0].words == own[1].words}
+            )
+        return found
+
+    def _style_signals(
+        self, rewrite: Reading, held: Float[np.ndarray, "2 styles"], source: int, target: int
+    ) -> dict[str, float]:
+        ids = self.vocabulary.ids(rewrite.words)
+        nats = {
+            "in_target": held[1, target],
+            "in_other": np.delete(held[1], target).max(),
+            "source_in_target": held[0, target],
+            "source_in_other": held[0, source],
+            "classifier": log_odds(self.classifier.logits([ids])[0], target) / 2,
+            "word_left": self.vocabulary.leaning(ids, source, target).max(),
+        }
+        return {name: 2 * np.clip(value / _SURE, -1, 1) for name, value in nats.items()}
