@@ -8,7 +8,6 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from stx_jax.nn.dense import Dense
-from stx_jax.nn.dropout import dropout
 
 Heads = Float[Array, "*rows tokens heads depth"]
 Attend = Callable[[Heads, Heads, Heads], Heads]  # queries, keys, values
@@ -36,10 +35,7 @@ class Block(nn.Module):
     ) -> tuple[Float[Array, "*rows tokens width"], tuple[Heads, Heads]]:
         """Also returns these tokens' keys and values. Dropout is on when its key is given."""
         width = state.shape[-1]
-
-        def drop(values: Array) -> Array:
-            is_on = self.dropout > 0 and self.has_rng("dropout")
-            return dropout(values, self.dropout, self.make_rng("dropout")) if is_on else values
+        drop = nn.Dropout(self.dropout, deterministic=not self.has_rng("dropout"))
 
         def dense(size: int, inputs: Array, name: str) -> Array:
             return Dense(size, use_bias=False, dtype=self.dtype, name=name)(inputs)

@@ -10,7 +10,6 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
 from stx_jax.contracts import Params
-from stx_jax.decoding.best import top_k
 from stx_jax.methods.editor.modules import HoleModel
 from stx_jax.nn.losses import token_log_likelihood
 from stx_jax.nn.masked import IMPOSSIBLE, after_start
@@ -90,7 +89,7 @@ def propose(
         step = jax.nn.log_softmax(model.logits(filled.state))
         step += jax.nn.log_sigmoid(-filled.closes)[..., None]
         totals = (pushed[..., None] + step + push[:, None, None]).reshape(rows, spans, -1)
-        best, chosen = top_k(totals, beams)
+        best, chosen = jax.lax.top_k(totals, beams)
         parents, token = jnp.divmod(chosen, step.shape[-1])
         gained = best - _of(pushed, parents) - _at(push, token)
         likelihood, pushed = _of(likelihood, parents) + gained, best
