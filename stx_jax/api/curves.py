@@ -28,7 +28,9 @@ def training_curve(directory: RunDirectory, scorer: Scorer) -> TrainingCurve:
     for record in read_records(directory.logs / VALIDATION):
         columns = ([row[name] for row in record["rewrites"]] for name in ("source", "text", "to"))
         points.append(TrainingPoint(record["step"], **scorer.quick(*columns)))
-    rates = read_records(directory.logs / METRICS)
+    rates = [
+        record for record in read_records(directory.logs / METRICS) if "learning_rate" in record
+    ]
     falls = [
         before["step"]
         for before, after in itertools.pairwise(rates)

@@ -13,6 +13,8 @@ from etils import epath
 
 from stx_jax import storage
 
+_HASH_BYTES = 32
+
 
 def jit_with_kept_trace(function: Callable[..., Any], identity: str) -> Callable[..., Any]:
     """`jax.jit`, for a function that this package's code and `identity` determine completely."""
@@ -24,12 +26,12 @@ def jit_with_kept_trace(function: Callable[..., Any], identity: str) -> Callable
         shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), arguments)
         key = repr((identity, shapes, jax.default_backend(), _code()))
         path = epath.Path(folder) / "traced" / hashlib.sha256(key.encode()).hexdigest()
-        if path.exists():
-            program = bytearray(path.read_bytes())
-        else:
+        kept = path.read_bytes() if path.exists() else b""
+        program = bytearray(kept[_HASH_BYTES:])
+        if hashlib.sha256(program).digest() != kept[:_HASH_BYTES]:  # absent or damaged
             program = jax.export.export(jax.jit(function))(*shapes).serialize()
             with contextlib.suppress(OSError):  # a full cache only costs time
-                storage.write_bytes(path, bytes(program))
+                storage.write_bytes(path, hashlib.sha256(program).digest() + program)
         return jax.export.deserialize(program).call(*arguments)
 
     return jax.jit(traced)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import logging
+import zlib
 from typing import Any
 
 from etils import epath
@@ -11,6 +12,7 @@ from stx_jax import storage
 
 _log = logging.getLogger(__name__)
 METRICS, VALIDATION = "metrics.jsonl", "validation.jsonl"
+_CHECK = "crc32"
 
 
 def read_records(path: epath.Path) -> list[dict[str, Any]]:
@@ -24,11 +26,21 @@ def _read(path: epath.Path) -> tuple[list[dict[str, Any]], int]:
     records = []
     for line in lines:
         with contextlib.suppress(ValueError, TypeError, KeyError):
-            if isinstance((record := json.loads(line))["step"], int):
+            record = json.loads(line)
+            if isinstance(record["step"], int) and record.pop(_CHECK, None) in (None, _crc(record)):
                 records.append(record)
     if damaged := len(lines) - len(records):
         _log.warning("%s is damaged. Skipped %d of its lines.", path, damaged)
     return records, damaged
+
+
+def _line(record: dict[str, Any]) -> str:
+    """Rewrites are read back and scored, so a record of them carries a checksum."""
+    return json.dumps(record | {_CHECK: _crc(record)} if "rewrites" in record else record) + "\n"
+
+
+def _crc(record: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(record).encode())
 
 
 class RecordFile:
@@ -39,12 +51,12 @@ class RecordFile:
         records, damaged = _read(path)
         if damaged:
             storage.write_bytes(path.with_name(f"{path.name}.damaged"), path.read_bytes())
-        self._lines = [json.dumps(record) + "\n" for record in records if record["step"] <= step]
+        self._lines = [_line(record) for record in records if record["step"] <= step]
         self._written = -1
         self.flush()
 
     def append(self, record: dict[str, Any], flush: bool = True) -> None:
-        self._lines.append(json.dumps(record) + "\n")
+        self._lines.append(_line(record))
         if flush:
             self.flush()
 
