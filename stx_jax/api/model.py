@@ -6,17 +6,19 @@ from typing import Any, NamedTuple
 
 from etils import epath
 
+from stx_jax.api import sharing
 from stx_jax.checks.critic.critic import Critic, Review, load_critic
 from stx_jax.checks.critic.signals import Pair
 from stx_jax.config import Settings
 from stx_jax.errors import UsageError, unknown
 from stx_jax.methods import METHODS
 from stx_jax.methods.settings import for_inference, freeze
+from stx_jax.rewriting.documents import rewrite_documents
 from stx_jax.rewriting.glossary import as_glossary
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.results import Result
 from stx_jax.rewriting.rewriter import MAX_CHARACTERS, Rewriter
-from stx_jax.run.model import export_model, load_model
+from stx_jax.run.model import load_model
 from stx_jax.run.model_folder import find_model
 from stx_jax.text.style_names import fold
 
@@ -34,7 +36,7 @@ class Model:
     """Nothing in it changes after loading, so threads may share one."""
 
     def __init__(self, path: epath.PathLike, config: Mapping[str, Any] | None = None) -> None:
-        self._path = path
+        self._path = path = sharing.fetched(path)
         self._rewriter, self._settings = load_rewriter(path, config or {})
 
     @property
@@ -64,6 +66,7 @@ class Model:
         avoid: str | Sequence[str] = (),
         glossary: Mapping[str, str] | epath.PathLike | None = None,
         min_confidence: float | None = None,
+        markup: str | None = None,
     ) -> list[Result]:
         """One result for each text, with up to `n` rewrites into the style `to`.
 
@@ -72,6 +75,7 @@ class Model:
         wanted style (onetomany), and `weight` is Kim and Sohn's raw w (adaptive). No rewrite
         holds a phrase of `avoid`. `glossary` maps phrases to what they must become, or is a file of
         them. A text with no rewrite that the critic gives `min_confidence` is withheld.
+        With `markup` (markdown, html or email), each text is a document whose prose is rewritten.
         """
         kept, avoided = ((x,) if isinstance(x, str) else tuple(x) for x in (keep, avoid))
         to, source = self._style(to), source and self._style(source)
@@ -92,6 +96,9 @@ class Model:
         if min_confidence is not None:
             self._critic("--min-confidence")
         lines = _as_strings(texts)
+        if markup not in (None, "none"):
+            rewrite = self._rewriter.rewrite
+            return rewrite_documents(lines, str(markup), lambda t, kept: rewrite(t, options, kept))
         return [
             result
             for start in range(0, len(lines), _CHUNK)
@@ -136,7 +143,7 @@ class Model:
 
     def export(self, destination: epath.PathLike) -> None:
         """Writes a small folder that `load` opens anywhere, with no corpus or checkpoints."""
-        export_model(self._path, destination)
+        sharing.export(self._path, destination)
 
     def _style(self, name: str) -> str:
         for style in self.styles:
@@ -151,7 +158,7 @@ class Model:
 
 
 def load(path: epath.PathLike, config: Mapping[str, Any] | None = None) -> Model:
-    """Opens a run directory or an exported folder. `config` sets `decode.*` and `rewrite.*`."""
+    """Opens a run, an export or `hf://OWNER/NAME`. `config` sets `decode.*` and `rewrite.*`."""
     return Model(path, config)
 
 

@@ -10,7 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from stx_jax.run.model import export_model
+    from stx_jax.api.sharing import export
 
-    export_model(args.model, args.destination)
+    export(args.model, args.destination)
     logging.getLogger(__name__).info("Exported to %s", args.destination)

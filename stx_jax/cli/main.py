@@ -23,6 +23,7 @@ _COMMANDS = (
     "critic",
     "review",
     "classify",
+    "serve",
     "export",
     "evaluate",
     "score",

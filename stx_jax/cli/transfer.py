@@ -1,4 +1,4 @@
-"""Rewrite lines of text into another style.
+"""Rewrite lines of text, a table or a document into another style.
 
 Results go to standard output, one line for each line of input. With a terminal for input, it is a
 prompt. --config.decode.FIELD=VALUE and --config.rewrite.FIELD=VALUE change how it rewrites.
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stx_jax.cli.console import for_output, keep_compiled_code
+from stx_jax.cli.documents import add_document_arguments, markup_of, write_diff, write_document
 from stx_jax.cli.options import add_transfer_options, transfer_options
 from stx_jax.cli.streams import add_input_arguments, input_lines, progress_bar, ready_chunks
 from stx_jax.cli.tables import add_table_arguments, check_table_arguments, write_table
@@ -27,10 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser, "jsonl adds scores, edits and the status (default: text)")
     add_transfer_options(parser)
     add_table_arguments(parser)
+    add_document_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     check_table_arguments(args)
+    args.markup = markup_of(args)
     from stx_jax.api.model import load
 
     keep_compiled_code()
@@ -38,22 +41,31 @@ def run(args: argparse.Namespace) -> None:
     options = transfer_options(args)
 
     def transfer(lines: list[str]) -> list["Result"]:
-        return model.transfer(lines, **options)
+        return model.transfer(lines, markup=args.markup, **options)
 
     transfer([])  # refuses a bad option before any input is read
-    if not (args.table or args.file) and sys.stdin.isatty() and args.format == "text":
+    write = _writer(args)
+    if write is _write_lines and not args.file and sys.stdin.isatty() and args.format == "text":
         from stx_jax.cli.prompt import prompt
 
         prompt(transfer, args.to)
         return
     counts: collections.Counter[str] = collections.Counter()
-    with progress_bar(lambda: _line_count(args.file)) as advance:
-        for results in (_write_table if args.table else _write_lines)(args, transfer):
+    with progress_bar(lambda: _line_count(args.file) if write is _write_lines else None) as advance:
+        for results in write(args, transfer):
             sys.stdout.flush()
             counts.update(result.status for result in results)
             advance(len(results))
     summary = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
     logging.getLogger(__name__).info("%s", summary or "The input has no lines.")
+
+
+def _writer(args: argparse.Namespace) -> Callable[..., Iterator[list["Result"]]]:
+    if args.table:
+        return _write_table
+    if args.markup:
+        return write_document
+    return write_diff if args.diff else _write_lines
 
 
 def _write_lines(args: argparse.Namespace, transfer: Transfer) -> Iterator[list["Result"]]:

@@ -59,17 +59,28 @@ def iter_raw_lines(
     source: epath.PathLike | BinaryIO, encoding: str = "utf-8", name: str | None = None
 ) -> Iterator[str]:
     """The same lines with their ends, and the first with its byte-order mark."""
-    codec = _codec(encoding)
-    if isinstance(source, str | PathLike):
-        return _lines(_file_chunks(_text_file(source)), codec, name or str(source))
-    return _lines(_stream_chunks(source), codec, name or "the input")
+    codec = codec_named(encoding)
+    return _lines(_chunks(source), codec, name or source_name(source))
+
+
+def read_bytes(source: epath.PathLike | BinaryIO, limit: int) -> bytes:
+    content = bytearray()
+    for chunk in _chunks(source):
+        content += chunk
+        if len(content) > limit:
+            raise UsageError(f"{source_name(source)} is over {limit:,} bytes, the limit. Split it.")
+    return bytes(content)
+
+
+def source_name(source: epath.PathLike | BinaryIO) -> str:
+    return str(source) if isinstance(source, str | PathLike) else "the input"
 
 
 def read_lines(path: epath.PathLike, encoding: str = "utf-8") -> list[str]:
     return list(iter_lines(path, encoding))
 
 
-def _codec(label: str) -> webencodings.Encoding:
+def codec_named(label: str) -> webencodings.Encoding:
     """Takes the web's names for encodings and Python's."""
     try:
         "a".encode(label if webencodings.lookup(label) is None else "ascii")  # refuses base64
@@ -102,6 +113,12 @@ def _text_file(source: epath.PathLike) -> epath.Path:
 
 def _unreadable(path: epath.Path, error: OSError) -> UsageError:
     return UsageError(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.")
+
+
+def _chunks(source: epath.PathLike | BinaryIO) -> Iterator[bytes]:
+    if isinstance(source, str | PathLike):
+        return _file_chunks(_text_file(source))
+    return _stream_chunks(source)
 
 
 def _file_chunks(path: epath.Path) -> Iterator[bytes]:

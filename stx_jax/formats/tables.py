@@ -14,7 +14,7 @@ from etils import epath
 from stx_jax.errors import UsageError
 from stx_jax.formats.delimited import HEADER_WITHIN_LINES, MAX_CELL_CHARACTERS, open_delimited
 from stx_jax.formats.json_rows import open_json_array, open_json_lines
-from stx_jax.formats.readers import BOM, iter_lines, iter_raw_lines
+from stx_jax.formats.readers import BOM, iter_lines, iter_raw_lines, source_name
 from stx_jax.formats.rows import Row, Table
 from stx_jax.text.style_names import fold
 
@@ -44,7 +44,7 @@ def open_table(
     style_column: str | None = None,
 ) -> Table:
     """Reads up to the header, so that a missing column is refused before any row is used."""
-    name = _name(path)
+    name = source_name(path)
     wanted = [column for column in (text_column, style_column) if column is not None]
     if len(set(map(fold, wanted))) < len(wanted):
         raise UsageError(f"The text and style columns are both {text_column!r}. Name two columns.")
@@ -71,15 +71,17 @@ def open_table(
     return dataclasses.replace(table, opening=(mark + table.opening[0], table.opening[1]))
 
 
-def prose_lines(source: epath.PathLike | BinaryIO, encoding: str = "utf-8") -> Iterator[str]:
-    """`iter_lines`, for text that must not be a table."""
-    name = _name(source)
+def prose_lines(
+    source: epath.PathLike | BinaryIO, encoding: str = "utf-8", raw: bool = False
+) -> Iterator[str]:
+    """`iter_lines` or `iter_raw_lines`, for text that must not be a table."""
+    name = source_name(source)
     if name.lower().endswith(_TABLES):
         raise UsageError(
             f"{name} is a table. Give it as --table, with --text-column, or rename it to .txt "
             "if it holds only lines of text."
         )
-    return _doubting(iter_lines(source, encoding), name)
+    return _doubting((iter_raw_lines if raw else iter_lines)(source, encoding), name)
 
 
 def _doubting(lines: Iterator[str], name: str) -> Iterator[str]:
@@ -88,10 +90,6 @@ def _doubting(lines: Iterator[str], name: str) -> Iterator[str]:
             _log.warning("%s starts like a table. If it is one, give it as --table.", name)
         yield first
     yield from lines
-
-
-def _name(source: epath.PathLike | BinaryIO) -> str:
-    return str(source) if isinstance(source, str | PathLike) else "the input"
 
 
 def _is_pipe(source: epath.PathLike | BinaryIO) -> bool:

@@ -1,6 +1,4 @@
 import argparse
-import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -10,14 +8,6 @@ from stx_jax.corpora.toy import toy_corpus
 from stx_jax.evaluation.scoring import Scorer
 
 SHARED_DATA = Path(__file__).parents[3] / "shared" / "data"
-CHROMIUM_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 @pytest.fixture(scope="session")
@@ -71,20 +61,6 @@ def command(capsys):
         return capsys.readouterr().out
 
     return run
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not installed")
-    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    as_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    with api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=CHROMIUM_FLAGS, chromium_sandbox=not as_root
-        )
-        yield browser
-        browser.close()
 
 
 @pytest.fixture

@@ -1,0 +1,106 @@
+"""`stx transfer` on a whole document, and `--diff`."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from stx_jax.cli.console import for_output
+from stx_jax.cli.streams import opened, ready_chunks
+from stx_jax.errors import UsageError
+
+if TYPE_CHECKING:
+    from stx_jax.cli.transfer import Transfer
+    from stx_jax.rewriting.results import Result
+
+_BY_SUFFIX = {
+    **dict.fromkeys((".md", ".markdown", ".mdown"), "markdown"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    ".eml": "email",
+}
+
+
+def add_document_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--markup",
+        choices=("markdown", "html", "email", "none"),
+        help="the input is one document (default: by FILE's ending); none reads it as lines",
+    )
+    parser.add_argument("--diff", action="store_true", help="print the changes as a unified diff")
+
+
+def markup_of(args: argparse.Namespace) -> str | None:
+    """Also refuses the options that do not go together."""
+    markup = args.markup or _BY_SUFFIX.get(PurePath(args.file or "").suffix.lower(), "none")
+    if args.diff and (args.table or args.format != "text" or args.n != 1):
+        raise UsageError("--diff shows one rewrite of a file. Leave out --table, --format and -n.")
+    if markup != "none" and not args.table and args.n != 1 and args.format == "text":
+        raise UsageError("Several rewrites of a document need --format jsonl.")
+    return None if markup == "none" else markup
+
+
+def write_document(args: argparse.Namespace, transfer: "Transfer") -> Iterator[list["Result"]]:
+    from stx_jax.formats.documents.markups import read_document
+    from stx_jax.formats.table_writer import json_line
+
+    document = read_document(opened(args.file), args.markup, args.encoding)
+    (result,) = transfer([document.text])
+    best = result.rewrites[0]
+    if args.format == "jsonl":
+        print(json_line(result.to_dict()))
+    elif args.diff:
+        _print_diff(args, _readable_pairs(result, args.markup))
+    elif sys.stdout.isatty():
+        print(for_output(best.text.replace("\r\n", "\n")), end="")
+    else:
+        sys.stdout.buffer.write(document.encoded(best.text))
+    for flag in best.flags:
+        logging.getLogger(__name__).warning("Read it over: %s.", flag)
+    yield [result]
+
+
+def write_diff(args: argparse.Namespace, transfer: "Transfer") -> Iterator[list["Result"]]:
+    from stx_jax.formats.readers import BOM
+    from stx_jax.formats.tables import prose_lines
+
+    results: list[Result] = []
+
+    def pairs() -> Iterator[tuple[str, str]]:
+        for lines in ready_chunks(prose_lines(opened(args.file), args.encoding, raw=True)):
+            found = transfer([line.removeprefix(BOM).rstrip("\r\n") for line in lines])
+            results.extend(found)
+            for line, result in zip(lines, found, strict=True):
+                yield line, line.replace(result.source, result.rewrites[0].text, 1)
+
+    _print_diff(args, pairs())
+    yield results
+
+
+def _readable_pairs(result: "Result", markup: str) -> Iterator[tuple[str, str]]:
+    """The document's lines or, where a mail's bodies were encoded anew, those bodies decoded."""
+    from stx_jax.formats.diffs import line_pairs
+    from stx_jax.formats.documents.markups import parts_of
+
+    best = result.rewrites[0]
+    texts = [result.source, best.text]
+    if any("\n" in result.source[e.start : e.end] + e.replacement for e in best.edits):
+        texts = ["\n".join(part.text for part in parts_of(text, markup)) for text in texts]
+    return line_pairs(*texts)
+
+
+def _print_diff(args: argparse.Namespace, pairs: Iterable[tuple[str, str]]) -> None:
+    from stx_jax.formats.diffs import unified_diff
+
+    for hunk in unified_diff(args.file or "-", pairs):
+        if sys.stdout.isatty():
+            from rich.console import Console
+            from rich.syntax import Syntax
+
+            shown = Syntax("", "diff", theme="ansi_dark").highlight(
+                for_output(hunk.replace("\r\n", "\n"))
+            )
+            Console(soft_wrap=True).print(shown, end="")
+        else:
+            print(hunk, end="", flush=True)

@@ -1,0 +1,39 @@
+"""Serve a model over HTTP, with a page to try it on.
+
+--config.decode.FIELD=VALUE and --config.rewrite.FIELD=VALUE change how it rewrites.
+"""
+
+import argparse
+import os
+
+from stx_jax.cli.console import at_least, keep_compiled_code
+from stx_jax.errors import UsageError
+from stx_jax.serve.limits import Limits
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="RUN", help="a run directory, an export or hf://OWNER/NAME")
+    add("--host", default="127.0.0.1", help="(default: 127.0.0.1, this machine alone)")
+    add("--port", type=at_least(0), default=8000, help="0 takes any free one (default: 8000)")
+    add("--api-key", metavar="KEY", help="ask clients for it; STX_API_KEY keeps it out of `ps`")
+    for flag, default, meaning in (
+        ("--max-body-bytes", Limits.body_bytes, "in a request"),
+        ("--max-texts", Limits.texts, "in a request"),
+        ("--max-queue", Limits.queue, "texts that may wait"),
+    ):
+        text = f"{meaning} (default: {default})"
+        add(flag, type=at_least(1), default=default, metavar="N", help=text)
+
+
+def run(args: argparse.Namespace) -> None:
+    from stx_jax.api.model import load
+    from stx_jax.serve.server import listen, serve
+
+    key = os.environ.get("STX_API_KEY") if args.api_key is None else args.api_key
+    if key is not None and not key.strip():  # a secret that failed to load must not open the door
+        raise UsageError("The key is empty. Give --api-key or STX_API_KEY a value, or neither.")
+    keep_compiled_code()
+    limits = Limits(args.max_body_bytes, args.max_texts, args.max_queue)
+    with listen(args.host, args.port) as listener:
+        serve(load(args.model, args.overrides), listener, limits, key and key.strip())

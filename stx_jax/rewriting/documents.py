@@ -1,0 +1,123 @@
+"""Rewrites the prose of whole documents, and leaves every other character as it is."""
+
+import bisect
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from stx_jax.formats.documents.markups import parts_of
+from stx_jax.formats.documents.parts import Part
+from stx_jax.formats.documents.passages import Passage
+from stx_jax.rewriting.results import Result, Rewrite, Status
+from stx_jax.text.edits import Edit, Span, apply_edits
+from stx_jax.text.sentences import sentence_spans
+
+# Takes texts and the protected spans of each.
+RewriteTexts = Callable[[Sequence[str], Sequence[Sequence[Span]]], list[Result]]
+
+# A document's flags, for the prose in it that should have changed and did not.
+LEFT = {
+    "markup": "a rewrite did not fit its markup or charset",
+    "too_long": "a sentence was too long",
+    "withheld": "a rewrite was withheld",
+}
+_EXCERPT_CHARACTERS = 2000
+_CHUNK = 512
+# A document has the first of these that any of its passages has.
+_STATUSES = ("missed_style", "ok", "withheld", "too_long", "already_in_style")
+
+
+class _Excerpt(NamedTuple):
+    """A passage, or some sentences of a long one."""
+
+    passage: int
+    start: int
+    text: str
+    protected: tuple[Span, ...]
+
+
+def rewrite_documents(texts: Sequence[str], markup: str, rewrite: RewriteTexts) -> list[Result]:
+    """One result for each document. Its edits count characters of the document."""
+    documents = [
+        [(part, list(_excerpts(part.passages))) for part in parts_of(text, markup)]
+        for text in texts
+    ]
+    asked = list(
+        dict.fromkeys(e[2:] for parts in documents for _, excerpts in parts for e in excerpts)
+    )
+    answers: dict[tuple, Result] = {}
+    for start in range(0, len(asked), _CHUNK):
+        chunk = asked[start : start + _CHUNK]
+        answers.update(zip(chunk, rewrite(*map(list, zip(*chunk, strict=True))), strict=True))
+    return [
+        _document(text, [(part, {e: answers[e[2:]] for e in excerpts}) for part, excerpts in parts])
+        for text, parts in zip(texts, documents, strict=True)
+    ]
+
+
+def _excerpts(passages: Sequence[Passage]) -> Iterator[_Excerpt]:
+    for index, passage in enumerate(passages):
+        if not passage.is_prose:
+            continue
+        text, cuts = passage.text, [0]
+        for start, end in sentence_spans(text)[1:] if len(text) > _EXCERPT_CHARACTERS else ():
+            if end - cuts[-1] > _EXCERPT_CHARACTERS:
+                cuts.append(start)
+        inside: list[list[Span]] = [[] for _ in cuts]
+        cuts.append(len(text))
+        for first, last in passage.protected:
+            for i in range(bisect.bisect_right(cuts, first) - 1, bisect.bisect_left(cuts, last)):
+                inside[i].append((max(first - cuts[i], 0), min(last, cuts[i + 1]) - cuts[i]))
+        for (start, end), spans in zip(itertools.pairwise(cuts), inside, strict=True):
+            yield _Excerpt(index, start, text[start:end], tuple(spans))
+
+
+_Answered = Sequence[tuple[Part, dict[_Excerpt, Result]]]
+
+
+def _document(text: str, parts: _Answered) -> Result:
+    results = [result for _, answers in parts for result in answers.values()]
+    if not results:
+        return Result(text, (Rewrite(text, 0.0),), "unchanged" if text.strip() else "empty")
+    rewrites: dict[str, Rewrite] = {}
+    for rank in range(max(len(result.rewrites) for result in results)):
+        rewrite = _rewrite(text, parts, rank)
+        if rewrite.edits or not rank:
+            rewrites.setdefault(rewrite.text, rewrite)
+    best, found = next(iter(rewrites.values())), {result.status for result in results}
+    if not best.edits:
+        return Result(text, (best,), _first_of(found - {"ok", "missed_style"}))
+    if set(LEFT.values()) & set(best.flags):
+        found.add("missed_style")
+    return Result(text, tuple(rewrites.values()), _first_of(found))
+
+
+def _first_of(found: set[Status]) -> Status:
+    return next((s for s in _STATUSES if s in found), "unchanged")  # type: ignore[return-value]
+
+
+def _rewrite(text: str, parts: _Answered, rank: int) -> Rewrite:
+    edits: list[Edit] = []
+    used: list[Rewrite] = []
+    scores, flags = [], []
+    for part, answers in parts:
+        chosen = {e: result.rewrites[rank % len(result.rewrites)] for e, result in answers.items()}
+        wanted: dict[int, list[Edit]] = {}
+        for excerpt, rewrite in chosen.items():
+            for edit in rewrite.edits:
+                wanted.setdefault(excerpt.passage, []).append(edit.shifted(excerpt.start))
+        written, refused = part.write(wanted)
+        edits += written
+        used += [r for excerpt, r in chosen.items() if r.edits and excerpt.passage not in refused]
+        scores += [rewrite.style_score for rewrite in chosen.values()]
+        flags += [LEFT["markup"]] * bool(refused)
+        flags += [LEFT[result.status] for result in answers.values() if result.status in LEFT]
+    flags += [flag for rewrite in used for flag in rewrite.flags]
+    confidences = [rewrite.confidence for rewrite in used if rewrite.confidence is not None]
+    return Rewrite(
+        apply_edits(text, edits),
+        min((rewrite.style_score for rewrite in used), default=sum(scores) / len(scores)),
+        tuple(edits),
+        min(confidences, default=None),
+        tuple(dict.fromkeys(flags)),
+    )

@@ -1,0 +1,11 @@
+"""What the service takes on. Anything more is refused at once."""
+
+import dataclasses
+
+
+@dataclasses.dataclass(frozen=True)
+class Limits:
+    body_bytes: int = 1_000_000
+    texts: int = 256  # in one request
+    queue: int = 1024  # texts waiting or being worked on, in each of the two lanes
+    body_seconds: float = 30.0  # for a body to arrive

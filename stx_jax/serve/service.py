@@ -1,0 +1,102 @@
+"""A model behind its queues: what the routes ask, with no word of HTTP but its statuses."""
+
+import asyncio
+import dataclasses
+import functools
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from stx_jax.api.model import Model
+from stx_jax.errors import UsageError
+from stx_jax.serve.batcher import Answer, Batcher, QueueFull
+from stx_jax.serve.limits import Limits
+from stx_jax.serve.metrics import Metrics
+from stx_jax.serve.schemas import ClassifyRequest, ReviewRequest, TransferRequest
+
+Left = Callable[[], Awaitable[Any]]  # returns once the client has gone
+
+_BATCH_TEXTS = 64
+_LONG_CHARACTERS = 2000  # in a request, counted once for each rewrite asked for
+
+
+class Service:
+    """Long requests have a lane of their own, so that a book never holds up a sentence."""
+
+    def __init__(self, model: Model, limits: Limits) -> None:
+        self.model, self.limits, self.metrics = model, limits, Metrics()
+        self._short, self._long = lanes = [
+            Batcher(limits.queue, _BATCH_TEXTS, self.metrics.batches.observe) for _ in range(2)
+        ]
+        self.metrics.queued.set_function(lambda: sum(lane.held for lane in lanes))
+        self.warm: Future[list[Any]] = self._short.submit(None, self._warm_up, [])
+
+    def close(self, seconds: float = 5) -> bool:
+        """Whether the model is at rest within that time."""
+        return all([self._short.close(seconds), self._long.close(seconds)])
+
+    async def transfer(self, request: TransferRequest, left: Left) -> list[dict[str, Any]]:
+        options = request.model_dump(exclude={"texts"}, exclude_none=True)
+        answer = functools.partial(self.model.transfer, **options)
+        size = _characters(request.texts) * (request.n or 1)
+        results = await self._ask(("transfer", repr(options)), answer, request.texts, size, left)
+        for result in results:
+            self.metrics.results.labels(result.status).inc()
+        return [result.to_dict() for result in results]
+
+    async def review(self, request: ReviewRequest, left: Left) -> list[dict[str, Any]]:
+        sources, rewrites = request.sources, request.rewrites
+        if len(sources) != len(rewrites):
+            raise UsageError(f"There are {len(sources)} sources and {len(rewrites)} rewrites.")
+        options = request.model_dump(exclude={"sources", "rewrites"}, exclude_none=True)
+
+        def answer(pairs: list[Any]) -> Sequence[Any]:
+            return self.model.review([a for a, _ in pairs], [b for _, b in pairs], **options)
+
+        pairs, size = list(zip(sources, rewrites, strict=True)), _characters(sources + rewrites)
+        reviews = await self._ask(("review", repr(options)), answer, pairs, size, left)
+        return [{"confidence": review.confidence, "flags": review.flags} for review in reviews]
+
+    async def classify(self, request: ClassifyRequest, left: Left) -> list[dict[str, Any]]:
+        texts = request.texts
+        found = await self._ask("classify", self.model.classify, texts, _characters(texts), left)
+        return [{"source": t or "", **c._asdict()} for t, c in zip(texts, found, strict=True)]
+
+    def describe(self) -> dict[str, Any]:
+        described = {
+            name: getattr(self.model, name, False) for name in ("method", "styles", "has_critic")
+        }
+        return described | {"limits": dataclasses.asdict(self.limits)}
+
+    def _warm_up(self, _: list[Any]) -> list[Any]:
+        self.model.warmup()
+        return []
+
+    async def _ask(
+        self, options: Any, answer: Answer, items: Sequence[Any], size: int, left: Left
+    ) -> list[Any]:
+        limit = min(self.limits.texts, self.limits.queue)
+        if len(items) > limit:
+            raise HTTPException(413, f"There are {len(items):,} texts, and the limit is {limit:,}.")
+        lane = self._long if size > _LONG_CHARACTERS else self._short
+        try:
+            answered = asyncio.wrap_future(lane.submit(options, answer, items))
+        except QueueFull:
+            detail = f"The queue of {self.limits.queue:,} texts is full. Try again shortly."
+            raise HTTPException(429, detail, {"retry-after": "1"}) from None
+        gone = asyncio.ensure_future(left())
+        try:
+            await asyncio.wait([answered, gone], return_when=asyncio.FIRST_COMPLETED)
+            if not answered.done():
+                raise ClientDisconnect
+            return answered.result()
+        finally:
+            answered.cancel()
+            gone.cancel()
+
+
+def _characters(texts: Sequence[str | None]) -> int:
+    return sum(len(text or "") for text in texts)
