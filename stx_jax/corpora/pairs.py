@@ -13,6 +13,7 @@ from stx_jax.corpora.splits import HELD_OUT_COPY, sentence_key
 from stx_jax.errors import UsageError
 from stx_jax.formats.delimited import too_many_cells
 from stx_jax.formats.rows import cell_text
+from stx_jax.formats.spreadsheets import without_guard
 from stx_jax.formats.tables import open_table
 from stx_jax.text.style_names import check_style_names, fold
 
@@ -38,7 +39,7 @@ def read_pairs(
             raise UsageError(f"{table.name}, line {row.line}: a pair must be two strings.")
         for cell in cells:
             check_length(cell_text(cell), table.name, row.line)
-        pair = [tidy(cell_text(cell)) for cell in cells]
+        pair = [tidy(without_guard(cell_text(cell))) for cell in cells]
         if any(pair) and not all(pair):
             skipped["pair with an empty side"] += 1
         elif list(map(fold, pair)) == list(map(fold, columns)):

@@ -21,6 +21,11 @@ def inert(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def without_guard(cell: str) -> str:
+    """The text that `inert` was given."""
+    return cell[1:] if cell.startswith("'") and _STARTS_FORMULA.match(cell, 1) else cell
+
+
 def guarded_tsv(rows: Iterable[Iterable[str]]) -> str:
     """A line for each row, with tabs between its texts and no quoting."""
 

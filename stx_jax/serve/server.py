@@ -34,9 +34,10 @@ def listen(host: str, port: int) -> socket.socket:
 
 def create_server(service: Service, key: str | None) -> uvicorn.Server:
     # No access log: an address may hold a text, and /metrics counts the requests.
+    # uvicorn's own logging setup would close every handler in the process.
     app = create_app(service, key)
     config = uvicorn.Config(
-        app, log_level="warning", access_log=False, ws="none", timeout_keep_alive=75
+        app, log_config=None, access_log=False, ws="none", timeout_keep_alive=75
     )
     return uvicorn.Server(config)
 

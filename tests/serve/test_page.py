@@ -1,7 +1,9 @@
-import csv
 import dataclasses
+from collections import Counter
 
 import pytest
+
+from stx_jax.corpora.pairs import read_pairs
 
 pytestmark = pytest.mark.slow
 BAD = "The soup was terrible."
@@ -58,12 +60,11 @@ def test_rewrite_correct_and_download_by_keyboard(serve, cold, visit):
     tab_to(page, "Download 2 pairs (negative, positive)")
     with page.expect_download() as download:
         page.keyboard.press("Enter")
-    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
-        assert list(csv.reader(file)) == [
-            ["negative", "positive"],
-            [source, rewrites[0].text],
-            [BAD, '\'=The soup, "superb".'],
-        ]
+    assert read_pairs(download.value.path(), "utf-8", Counter()) == {
+        "negative": [source, BAD],
+        "positive": [rewrites[0].text, '=The soup, "superb".'],
+    }
+    assert "'=The soup" in download.value.path().read_text("utf-8")
 
 
 def test_the_key_strength_confidence_flags_and_errors(serve, cold, visit, monkeypatch):
