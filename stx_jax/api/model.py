@@ -36,8 +36,8 @@ class Model:
     """Nothing in it changes after loading, so threads may share one."""
 
     def __init__(self, path: epath.PathLike, config: Mapping[str, Any] | None = None) -> None:
-        self._path = path = sharing.fetched(path)
-        self._rewriter, self._settings = load_rewriter(path, config or {})
+        self._name, self._path = path, sharing.fetched(path)
+        self._rewriter, self._settings = load_rewriter(self._path, config or {})
 
     @property
     def styles(self) -> list[str]:
@@ -153,7 +153,7 @@ class Model:
 
     def _critic(self, need: str) -> Critic:
         if self._rewriter.critic is None:
-            raise UsageError(f"{need} needs a critic. Add one with `stx critic {self._path}`.")
+            raise UsageError(f"{need} needs a critic. Add one with `stx critic {self._name}`.")
         return self._rewriter.critic
 
 

@@ -6,6 +6,7 @@ prompt. --config.decode.FIELD=VALUE and --config.rewrite.FIELD=VALUE change how 
 
 import argparse
 import collections
+import functools
 import logging
 import sys
 from collections.abc import Callable, Iterator
@@ -44,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
         return model.transfer(lines, markup=args.markup, **options)
 
     transfer([])  # refuses a bad option before any input is read
-    write = _writer(args)
+    write = _writer(args, model.has_critic)
     if write is _write_lines and not args.file and sys.stdin.isatty() and args.format == "text":
         from stx_jax.cli.prompt import prompt
 
@@ -60,9 +61,9 @@ def run(args: argparse.Namespace) -> None:
     logging.getLogger(__name__).info("%s", summary or "The input has no lines.")
 
 
-def _writer(args: argparse.Namespace) -> Callable[..., Iterator[list["Result"]]]:
+def _writer(args: argparse.Namespace, has_critic: bool) -> Callable[..., Iterator[list["Result"]]]:
     if args.table:
-        return _write_table
+        return functools.partial(_write_table, has_critic=has_critic)
     if args.markup:
         return write_document
     return write_diff if args.diff else _write_lines
@@ -83,19 +84,24 @@ def _write_lines(args: argparse.Namespace, transfer: Transfer) -> Iterator[list[
         yield results
 
 
-def _write_table(args: argparse.Namespace, transfer: Transfer) -> Iterator[list["Result"]]:
-    added: dict[str, type] = {"rewrite": str, "status": str, "style_score": float}
-    for rank in range(2, args.n + 1):
-        added |= {f"rewrite_{rank}": str, f"style_score_{rank}": float}
+def _write_table(
+    args: argparse.Namespace, transfer: Transfer, has_critic: bool
+) -> Iterator[list["Result"]]:
+    columns = {"rewrite": str, "style_score": float}
+    columns |= {"confidence": float, "flags": str} if has_critic else {}
+    suffixes = ["", *(f"_{rank}" for rank in range(2, args.n + 1))]
+    added: dict[str, type] = {"rewrite": str, "status": str}
+    added |= {name + suffix: kind for suffix in suffixes for name, kind in columns.items()}
     if args.format == "jsonl":
         added |= {"source": str, "rewrites": list}
 
     def cells(result: "Result") -> list[Any]:
         found = result.to_dict()
-        for rank, rewrite in enumerate(result.rewrites, 1):
-            suffix = f"_{rank}" if rank > 1 else ""
+        for suffix, rewrite in zip(suffixes, result.rewrites, strict=False):
             found[f"rewrite{suffix}"] = rewrite.text
             found[f"style_score{suffix}"] = round(rewrite.style_score, 4)
+            found[f"confidence{suffix}"] = rewrite.confidence and round(rewrite.confidence, 4)
+            found[f"flags{suffix}"] = "; ".join(rewrite.flags)
         return [found.get(name) for name in added]
 
     return write_table(args, transfer, added, cells)

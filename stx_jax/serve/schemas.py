@@ -45,7 +45,6 @@ class ReviewRequest(_Request):
     sources: Texts
     rewrites: Texts
     to: str
-    source: str | None = None
 
 
 class ClassifyRequest(_Request):

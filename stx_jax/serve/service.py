@@ -51,13 +51,12 @@ class Service:
         sources, rewrites = request.sources, request.rewrites
         if len(sources) != len(rewrites):
             raise UsageError(f"There are {len(sources)} sources and {len(rewrites)} rewrites.")
-        options = request.model_dump(exclude={"sources", "rewrites"}, exclude_none=True)
 
         def answer(pairs: list[Any]) -> Sequence[Any]:
-            return self.model.review([a for a, _ in pairs], [b for _, b in pairs], **options)
+            return self.model.review([a for a, _ in pairs], [b for _, b in pairs], request.to)
 
         pairs, size = list(zip(sources, rewrites, strict=True)), _characters(sources + rewrites)
-        reviews = await self._ask(("review", repr(options)), answer, pairs, size, left)
+        reviews = await self._ask(("review", request.to), answer, pairs, size, left)
         return [{"confidence": review.confidence, "flags": review.flags} for review in reviews]
 
     async def classify(self, request: ClassifyRequest, left: Left) -> list[dict[str, Any]]:
@@ -66,9 +65,7 @@ class Service:
         return [{"source": t or "", **c._asdict()} for t, c in zip(texts, found, strict=True)]
 
     def describe(self) -> dict[str, Any]:
-        described = {
-            name: getattr(self.model, name, False) for name in ("method", "styles", "has_critic")
-        }
+        described = {name: getattr(self.model, name) for name in ("method", "styles", "has_critic")}
         return described | {"limits": dataclasses.asdict(self.limits)}
 
     def _warm_up(self, _: list[Any]) -> list[Any]:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from stx_jax import Model, Result, Rewrite
 from stx_jax.api.evaluate import _write_outputs
 from stx_jax.cli.main import main
 from stx_jax.corpora.toy import toy_corpus
@@ -46,6 +47,20 @@ def test_a_table_as_json_lines(transfer, capsys):
     row = json.loads(call(main, arguments, capsys, f"id,text\n07,{BAD}\n".encode()).out)
     assert (row["id"], row["text"], row["status"]) == ("07", BAD, "ok")
     assert row["rewrite"] == row["rewrites"][0]["text"] != BAD and row["rewrites"][0]["edits"]
+
+
+def test_a_critic_adds_its_columns(transfer, capsys, monkeypatch):
+    rewrites = (Rewrite("a", 0.9, (), 0.123456, ("x", "y")), Rewrite("b", 0.8, (), 0.0))
+    monkeypatch.setattr(Model, "has_critic", True)
+    monkeypatch.setattr(
+        Model, "transfer", lambda _, ts, **__: [Result(t, rewrites, "ok") for t in ts]
+    )
+    ran = call(main, [*transfer, "--table=-", "--text-column=text", "-n2"], capsys, b"text\nc\n")
+    assert ran.out.splitlines() == [
+        "text,rewrite,status,style_score,confidence,flags,"
+        "rewrite_2,style_score_2,confidence_2,flags_2",
+        "c,a,ok,0.9,0.1235,x; y,b,0.8,0.0,",
+    ]
 
 
 def test_classify_adds_columns(trained, capsys):

@@ -88,6 +88,8 @@ def test_the_other_routes(serve, cold):
     (result,) = client.post("/v1/transfer", content=json.dumps(page)).json()["results"]
     assert result["rewrites"][0]["text"].count("terrible") == 1
     assert {"/v1/transfer", "/v1/review"} < set(client.get("/openapi.json").json()["paths"])
+    review = client.post("/v1/review", json={"sources": BAD, "rewrites": BAD, "to": "positive"})
+    assert review.status_code == 422 and "stx critic" in review.text
     client.get(f"/{BAD}")
     metrics = client.get("/metrics").text
     assert 'stx_requests_total{route="/v1/transfer",status="200"} 1.0' in metrics
