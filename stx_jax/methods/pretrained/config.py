@@ -20,7 +20,9 @@ class DecodeConfig:
     branches: int = within(3, 0, 64)
     rounds: int = within(2, 1, 8)
     margin: float = within(7.0, 0)
+    again: bool = True
     judge_weight: float = within(2.0, 0)
+    leftover_weight: float = within(2.0, 0)
 
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -47,10 +49,10 @@ PRESETS: dict[str, dict[str, Any]] = {
         "optimizer.learning_rate": 2e-3,
         "optimizer.warmup_steps": 15,
         "optimizer.decay_steps": 100,
-        "train.steps": 800,
+        "train.steps": 900,
         "train.batch_size": 4,
         "train.checkpoint_every": 100,
-        "train.validate_every": 800,
+        "train.validate_every": 900,
         "train.validation_sentences": 64,
         "train.calibration_sentences": 32,
     },

@@ -24,7 +24,7 @@ _PLENTY = 3000  # pairs that need no made ones beside them
 _EPOCHS = 6  # beyond this, the model only learns its text by heart
 _CORRECTIONS_SHARE, _REPEATS = 0.4, 12
 _TRIES = 60  # sentences, to find one that can be swapped
-_JOINED, _HALF_SWAPPED, _NAMED, _PLAIN, _SINGLE = 0.15, 0.1, 0.15, 0.1, 0.6  # chances
+_JOINED, _HALF_SWAPPED, _NAMED, _PLAIN, _SINGLE = 0.15, 0.1, 0.15, 0.07, 0.6  # chances
 _RARE = 30  # a word seen less often might be a name
 
 
@@ -115,7 +115,7 @@ class Examples:
 
     def _made(self, style: int, other: int, random: np.random.Generator) -> tuple[str, str]:
         swapper = self._swapper(style, other)
-        plain_tries = _TRIES * (random.random() < _PLAIN)
+        plain_tries = 4 * _TRIES * (random.random() < _PLAIN)
         for attempt in range(plain_tries + _TRIES):
             make = swapper.removals if attempt < plain_tries else swapper.swaps
             index = self._draw(style, random)

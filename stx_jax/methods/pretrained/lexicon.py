@@ -16,7 +16,7 @@ _DEGREES = "very so too really pretty quite super extremely totally rather"
 _NEGATIONS = """not n't no never don't doesn't didn't isn't aren't wasn't weren't won't wouldn't
 can't couldn't haven't"""
 # Words that may come and go with a style phrase, since they say nothing of the subject.
-_LIGHT = """a an the this that it its i we you they me us my our their is are was were be been am
+_LIGHT = """a which an the this that it its i we you they me us my our their is are was were be been am
 's 'm 're 've 'll 'd do does did have has had will would wo ca can could should it's i'm i'll just
 even ever always all at of to for with and but also more most much such absolutely definitely
 truly way only still"""
@@ -41,7 +41,11 @@ class Lexicon:
         def known(words: str) -> set[int]:
             return set(vocabulary.ids(words.split())) - {UNKNOWN}
 
-        self._meanings, self.negations, self.joints = meanings, known(_NEGATIONS), known("and but")
+        self._meanings, self.negations, self.joints = (
+            meanings,
+            known(_NEGATIONS),
+            known("and but ,"),
+        )
         self.likeness = functools.lru_cache(1 << 16)(self._likeness)
         self.light = self.negations | known(_LIGHT) | known(_DEGREES)
         odds = classifier.weights[:, own] - classifier.weights[:, other]

@@ -127,7 +127,7 @@ class FineTuned(Method):
             return []
         written = self.writer(params).write(requests)
         return [
-            [Candidate.of(request, *rewrite) for rewrite in rewrites]
+            [Candidate.of(request, rewrite.text, score) for score, rewrite in rewrites]
             for request, rewrites in zip(requests, written, strict=True)
         ]
 

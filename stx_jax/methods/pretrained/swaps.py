@@ -18,6 +18,7 @@ _LEAST_WORTH = -1.5
 _LEFT, _RIGHT, _LONGEST = 3, 2, 6  # words that a phrase may take with it, and in all
 _DRAWN = 24  # phrases weighed for each way of cutting
 _CHANCE = 0.5  # of the noise that picks among good phrases
+_CLAUSE = 5  # words that can stand as a sentence
 _EDGE = 2
 
 Cut = tuple[int, int]
@@ -68,13 +69,17 @@ class Swapper:
     def removals(self, sentence: Sequence[int], random: np.random.Generator) -> list[Swap]:
         """The one that leaves a sound sentence of no style, for the model to give it one."""
         ids, lexicon = _edged(sentence), self._lexicon
-        if len(cores := self._cores(ids, 1)) != 1 or len(sentence) < 2 * _LEFT:
+        if not (cores := self._cores(ids, 1)) or lexicon.odds(ids) < _SURE:
             return []
-        ((start, end),) = cores
-        is_inside = start > _EDGE and end < len(ids) - _EDGE - 1 and ids[end] not in lexicon.light
-        is_plain = abs(lexicon.odds(ids[:start] + ids[end:])) < _SURE
-        is_sound = is_inside and self._unseen(ids, Swap(start, end, ())) <= 1
-        return _unedged([Swap(start, end, ())]) if is_plain and is_sound else []
+        (start, end), stop = cores[0], len(ids) - _EDGE - 1  # the last word is the sentence's mark
+        joints = [place for place in range(_EDGE + _CLAUSE, start) if ids[place] in lexicon.joints]
+        if joints and set(ids[joints[-1] + 1 : stop]) <= lexicon.loose:  # "and it was great"
+            start, end = joints[-1], stop
+            start -= ids[start - 1] in lexicon.joints
+        elif len(cores) > 1 or start == _EDGE or end >= stop or ids[end] in lexicon.light or self._unseen(ids, Swap(start, end, ())) > 1:
+            return []
+        is_plain = lexicon.odds(ids[:start] + ids[end:]) < _SURE
+        return _unedged([Swap(start, end, ())]) if is_plain else []
 
     def _cores(self, ids: Ids, side: int) -> list[Cut]:
         """Runs of style words, less the "good" of "not good"."""

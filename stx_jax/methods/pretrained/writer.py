@@ -1,24 +1,45 @@
 """Rewrites sentences: a few paths through the decoder, ranked by it and by the judge."""
 
+import collections
+import dataclasses
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from jaxtyping import Float
 from scipy import special
 
 from stx_jax.backbones.seq2seq.base import Base, with_kernels_in
 from stx_jax.backbones.seq2seq.decoder import BRANCHING, Decoder, Task, room_for
 from stx_jax.backbones.seq2seq.network import Weights
 from stx_jax.contracts import IMPOSSIBLE, Request
-from stx_jax.decoding.drafted import Choices, Path, Search
+from stx_jax.decoding.drafted import Search
 from stx_jax.methods.pretrained import model
+from stx_jax.methods.pretrained.adjustment import Adjustment, spellings
 from stx_jax.methods.pretrained.config import DecodeConfig
 from stx_jax.methods.pretrained.surface import UNSPELT, Surface
-from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 
 LEVELS = (-6.0, -3.0, -1.5, 0.0, 3.0)
-_UNDONE_COST = 3.0  # nats
-_FULL_LEANING = 2.0
+_CARELESS = -3.0  # the level below which only the decoder has a say
+_SLIP = 3.0  # nats, for an edit that had to be undone or a word that is likely wrong
+_SHORT = 3  # letters; such words are often repeated
+_HALF_DONE = 0.3  # the judge's chance of another style, from which a rewrite is rewritten again
+
+
+class Rewritten(NamedTuple):
+    text: str
+    likelihood: float  # less its slips
+    wanted: float  # the judge's log-probabilities that it has the target style,
+    pure: float  # and that it has no other
+    leftover: float  # nats by which its style words still lean to the source's style
+
+
+@dataclasses.dataclass
+class _Job:
+    request: Request
+    surface: Surface
+    found: dict[str, Rewritten] = dataclasses.field(default_factory=dict)
 
 
 class Writer:
@@ -28,105 +49,114 @@ class Writer:
         self._base, self._vocabulary, self._config = base, vocabulary, config
         self._judge = {name: np.asarray(array) for name, array in learnt["judge"].items()}
         weights = model.merged(base.weights(), learnt["adapters"])
-        unknown = base.unknown
-        barred = [t for t in base.special if t not in (base.end, unknown)]
-        weights["output"]["bias"][barred] = IMPOSSIBLE
-        weights["output"]["bias"][base.tokenizer.get_vocab_size() :] = IMPOSSIBLE
+        bias = weights["output"]["bias"]
+        bias[[t for t in base.special if t not in (base.end, base.unknown)]] = IMPOSSIBLE
+        bias[base.tokenizer.get_vocab_size() :] = IMPOSSIBLE
         steering = np.asarray(model.steering(base.shape, learnt))
         self._decoder = Decoder(base.shape, with_kernels_in(dtype, weights), steering)
 
-    def write(self, requests: Sequence[Request]) -> list[list[tuple[str, float]]]:
-        base, form = self._base, self._vocabulary.form
-        surfaces = [Surface(r.text, r.protected, form, self._respell) for r in requests]
-        drafts = base.encode([surface.shown for surface in surfaces])
-        tasks = [
-            Task(base.as_source(draft), self._search(request, draft), request.target)
-            for request, draft in zip(requests, drafts, strict=True)
+    def write(self, requests: Sequence[Request]) -> list[list[tuple[float, Rewritten]]]:
+        """Each request's rewrites with their scores, best first."""
+        jobs = [
+            _Job(request, self._surface(request.text, request.protected)) for request in requests
         ]
-        self._decoder.run(tasks, BRANCHING)
-        found = [
-            self._rewrites(t.search, surface) for t, surface in zip(tasks, surfaces, strict=True)
+        self._search([(job, job.request.text, 0.0) for job in jobs], self._config.rounds)
+        again = [
+            (job, best.text, best.likelihood)
+            for job in jobs
+            for _, best in self._ranked(job)[: self._config.again and job.request.level >= 0]
+            if best.text != job.request.text and best.pure < np.log1p(-_HALF_DONE)
         ]
-        shown = [
-            Surface(text, (), form, self._respell).shown for rewrites in found for text in rewrites
-        ]
-        judged = iter(self.judge(shown) if self._config.judge_weight else [None] * len(shown))
-        return [
-            sorted(
-                (
-                    (text, score + self._style_score(next(judged), request))
-                    for text, score in rewrites.items()
-                ),
-                key=lambda candidate: (-candidate[1], candidate[0]),
-            )
-            for request, rewrites in zip(requests, found, strict=True)
-        ]
+        self._search(again, rounds=1)
+        return list(map(self._ranked, jobs))
 
-    def judge(self, texts: Sequence[str]) -> list[np.ndarray]:
+    def judge(self, texts: Sequence[str]) -> list[Float[np.ndarray, " styles"]]:
         """For each text, the log-odds that it has each style in it."""
-        sources = [
-            self._base.as_source(ids[: self._base.longest]) for ids in self._base.encode(texts)
-        ]
-        states = self._decoder.encoded(sources)
+        states = self._decoder.encoded(list(map(self._base.as_source, self._tokens(texts))))
         return [special.logsumexp(model.signs(self._judge, each), axis=0) for each in states]
 
-    def _style_score(self, odds: np.ndarray | None, request: Request) -> float:
-        """The log-probability of the target style and no other. Weak levels care less."""
-        if odds is None:
-            return 0.0
-        wanted = np.where(np.arange(len(odds)) == request.target, odds, -odds)
-        care = max(0.0, 1 - request.level / LEVELS[1]) if request.level < 0 else 1.0
-        return care * self._config.judge_weight * float(special.log_expit(wanted).sum())
+    def _search(self, starts: Sequence[tuple[_Job, str, float]], rounds: int) -> None:
+        """From each text, which has come at some likelihood, adds to its job's rewrites."""
+        drafts = self._tokens([text for _, text, _ in starts])
+        tasks = [
+            self._task(job.request, ids, rounds)
+            for (job, _, _), ids in zip(starts, drafts, strict=True)
+        ]
+        self._decoder.run(tasks, BRANCHING)
+        new = [
+            (job, text, so_far + likelihood)
+            for (job, _, so_far), task in zip(starts, tasks, strict=True)
+            for text, likelihood in self._finished(task.search, job).items()
+            if text not in job.found
+        ]
+        for (job, text, likelihood), odds in zip(
+            new, self.judge([t for _, t, _ in new]), strict=True
+        ):
+            request = job.request
+            wanted = float(special.log_expit(odds[request.target]))
+            pure = float(special.log_expit(-np.delete(odds, request.target)).sum())
+            leftover = float(self._excess(self._vocabulary.read(text), request).sum())
+            job.found[text] = Rewritten(text, likelihood, wanted, pure, leftover)
 
-    def _rewrites(self, search: Search, surface: Surface) -> dict[str, float]:
+    def _task(self, request: Request, draft: Sequence[int], rounds: int) -> Task:
+        """Above 0 a level pushes the source's style words out, and below it holds the source."""
+        base, config, ended = self._base, self._config, (*draft, self._base.end)
+        words = self._vocabulary.ids(self._read([token]).strip().lower() for token in draft)
+        push = _care(request) * config.leftover_weight + max(request.level, 0)
+        pushed = dict(zip(draft, (push * self._excess(words, request)).tolist(), strict=True))
+        adjust = Adjustment(ended, max(-request.level, 0), pushed, spellings(base, request.avoid))
+        branches = (config.branches + 2 * (request.count - 1),) * rounds
+        margin = config.margin + 3 * np.log(request.count)
+        search = Search(base.prompt, ended, room_for(len(draft)), branches, margin, adjust)
+        return Task(base.as_source(draft), search, request.target)
+
+    def _finished(self, search: Search, job: _Job) -> dict[str, float]:
         scores: dict[str, float] = {}
         for path in search.finished:
-            text, undone = surface.restore(self._read(path.tokens[len(search.prompt) : -1]))
-            score = search.likelihood(path) - _UNDONE_COST * undone
+            text, undone = job.surface.restore(self._read(path.tokens[len(search.prompt) : -1]))
+            score = search.likelihood(path) - _SLIP * (undone + self._slips(text, job.request))
             if text.strip():
                 scores[text] = max(score, scores.get(text, score))
         return scores
 
-    def _search(self, request: Request, draft: Sequence[int]) -> Search:
-        base, config, level = self._base, self._config, request.level
-        ended = (*draft, base.end)
-        # Above 0 a level pushes the source's style words out, and below it holds on to the source.
-        pushed = {token: level * self._leaning(token, request) for token in draft if level > 0}
-        avoided = self._spellings(tuple(request.avoid))
+    def _ranked(self, job: _Job) -> list[tuple[float, Rewritten]]:
+        config = self._config
 
-        def adjust(path: Path, choices: Choices) -> Choices:
-            if not (level or avoided):
-                return choices
-            held = {ended[path.place]: -level} if level < 0 and path.in_step else {}
-            kept = [
-                (token, score + held.get(token, 0.0) - pushed.get(token, 0.0))
-                for token, score in choices
-                if not any(
-                    (*path.tokens, token)[-len(ids) :] == ids for ids in avoided.get(token, ())
-                )
-            ]
-            return sorted(kept, key=lambda choice: -choice[1])
+        def score(rewrite: Rewritten) -> float:
+            judged = config.judge_weight * (rewrite.wanted + rewrite.pure)
+            style = judged - config.leftover_weight * rewrite.leftover
+            return rewrite.likelihood + _care(job.request) * style
 
-        branches = (config.branches + 2 * (request.count - 1),) * config.rounds
-        margin = config.margin + 3 * np.log(request.count)
-        return Search(base.prompt, ended, room_for(len(draft)), branches, margin, adjust)
+        return sorted(((score(rewrite), rewrite) for rewrite in job.found.values()), reverse=True)
 
-    def _leaning(self, token: int, request: Request) -> float:
-        vocabulary, word = self._vocabulary, self._read([token]).strip().lower()
-        (leaning,) = vocabulary.leaning(vocabulary.ids([word]), request.source, request.target)
-        return float(np.clip(leaning / _FULL_LEANING, 0, 1))
+    def _excess(self, words: Sequence[int], request: Request) -> Float[np.ndarray, " words"]:
+        leaning = self._vocabulary.leaning(words, request.source, request.target)
+        return np.clip(leaning - STYLE_WORD_EVIDENCE / 2, 0, 1.5) / 1.5
 
-    def _spellings(self, phrases: tuple[str, ...]) -> dict[int, list[tuple[int, ...]]]:
-        """The tokens of each phrase, in its usual cases, by the last of them."""
-        cased = {f(p) for p in phrases for f in (str, str.lower, str.capitalize, str.upper)}
-        spellings: dict[int, list[tuple[int, ...]]] = {}
-        for ids in self._base.encode([space + phrase for phrase in cased for space in ("", " ")]):
-            if ids:
-                spellings.setdefault(ids[-1], []).append(tuple(ids))
-        return spellings
+    def _slips(self, text: str, request: Request) -> int:
+        """Words written twice, as in "rude and rude", and new ones that may be no words at all."""
+        vocabulary = self._vocabulary
+        old, new = (
+            collections.Counter(vocabulary.form.words(t.lower())) for t in (request.text, text)
+        )
+        repeats = max((count for word, count in old.items() if len(word) > _SHORT), default=1)
+        echoes = sum(len(word) > _SHORT and count > repeats for word, count in new.items())
+        unknown = [f" {word}" for word in new.keys() - old.keys() if word not in vocabulary.index]
+        return echoes + sum(len(tokens) > 1 for tokens in self._base.encode(unknown))
+
+    def _tokens(self, texts: Sequence[str]) -> list[list[int]]:
+        shown = [self._surface(text).shown for text in texts]
+        return [ids[: self._base.longest] for ids in self._base.encode(shown)]
+
+    def _surface(self, text: str, protected: Sequence[tuple[int, int]] = ()) -> Surface:
+        return Surface(text, protected, self._vocabulary.form, self._respell)
 
     def _read(self, tokens: Sequence[int]) -> str:
         return self._base.decode(tokens, UNSPELT)
 
     def _respell(self, word: str) -> str:
         return self._read(self._base.encode([word])[0]).strip()
+
+
+def _care(request: Request) -> float:
+    return float(np.clip(1 - request.level / _CARELESS, 0, 1))
