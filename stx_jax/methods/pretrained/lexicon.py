@@ -16,10 +16,10 @@ _DEGREES = "very so too really pretty quite super extremely totally rather"
 _NEGATIONS = """not n't no never don't doesn't didn't isn't aren't wasn't weren't won't wouldn't
 can't couldn't haven't"""
 # Words that may come and go with a style phrase, since they say nothing of the subject.
-_LIGHT = """a which an the this that it its i we you they me us my our their is are was were be been am
+_LIGHT = """a an the this that it its i we you they me us my our their is are was were be been am
 's 'm 're 've 'll 'd do does did have has had will would wo ca can could should it's i'm i'll just
 even ever always all at of to for with and but also more most much such absolutely definitely
-truly way only still"""
+truly way only still which"""
 _TELLING = 1.3  # nats by which a style word is likelier in its style, and that it gives a sentence
 _OPPOSITES = 0.4  # the cosine of two words that stand in for each other perfectly
 _GRADED = 0.04  # an adjective follows a word of degree at least this often

@@ -76,8 +76,10 @@ class Swapper:
         if joints and set(ids[joints[-1] + 1 : stop]) <= lexicon.loose:  # "and it was great"
             start, end = joints[-1], stop
             start -= ids[start - 1] in lexicon.joints
-        elif len(cores) > 1 or start == _EDGE or end >= stop or ids[end] in lexicon.light or self._unseen(ids, Swap(start, end, ())) > 1:
-            return []
+        else:  # "a great place"
+            is_inside = start > _EDGE and end < stop and ids[end] not in lexicon.light
+            if len(cores) > 1 or not is_inside or self._unseen(ids, Swap(start, end, ())) > 1:
+                return []
         is_plain = lexicon.odds(ids[:start] + ids[end:]) < _SURE
         return _unedged([Swap(start, end, ())]) if is_plain else []
 
