@@ -97,8 +97,9 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
         alone, seconds, _ = clients.run(texts[:200], 1)
         together, _, rate = clients.run(texts, args.clients)
         memory = [clients.megabytes()]
-        # No two are the same, so that a cache which only grows would show.
-        many = [f"{t} Table{i}." for i, t in zip(range(args.requests), itertools.cycle(texts))]
+        # Half are in the style already. No two are the same, so that a growing cache would show.
+        both = [text for r in expected for text in (r["source"], r["rewrites"][0]["text"])]
+        many = [f"{t} Table{i}." for i, t in zip(range(args.requests), itertools.cycle(both))]
         for start in range(0, len(many), 2000):
             clients.run(many[start : start + 2000], args.clients)
             memory.append(clients.megabytes())
@@ -107,6 +108,7 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
         "second_start_seconds": round(second_start, 1),
         "one_client_median_ms": round(1000 * statistics.median(seconds)),
         "one_client_p95_ms": round(1000 * statistics.quantiles(seconds, n=20)[-1]),
+        "one_client_slowest_ms": round(1000 * max(seconds)),
         "batch_rate": round(batch_rate, 1),
         "clients_rate": round(rate, 1),
         "share_of_batch_rate": round(rate / batch_rate, 2),

@@ -37,7 +37,6 @@ class TransferRequest(_Request):
     like: str | None = None
     weight: float | None = None
     min_confidence: float | None = None
-    raw: bool | None = None
     markup: Literal["markdown", "html", "email", "none"] | None = None
 
 

@@ -76,7 +76,7 @@ def test_answers_are_those_of_the_command_line(serve, cold, trained, method, cap
 
 def test_every_option_of_transfer_is_a_field():
     options = set(inspect.signature(stx_jax.Model.transfer).parameters) - {"self"}
-    assert options <= set(TransferRequest.model_fields)
+    assert options == set(TransferRequest.model_fields)
 
 
 def test_the_other_routes(serve, cold):

@@ -5,6 +5,7 @@ from functools import cache, cached_property, partial
 from itertools import chain
 from typing import Any, ClassVar
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Int, PRNGKeyArray
@@ -71,8 +72,8 @@ class Editor(WordMethod):
         self, params: Params, tables: Tables, requests: Sequence[WordRequest]
     ) -> list[WordCandidates]:
         """Runs every sentence's search side by side, so that the model reads them in batches."""
-        own, size = params["editor"], self.settings.rewrite.batch_size
-        read = _asking(partial(self._read, own), size * _READS_PER_ROW, FINE_LENGTHS[1:])
+        own, (size, reads) = params["editor"], self._batch_sizes
+        read = _asking(partial(self._read, own), reads, FINE_LENGTHS[1:])
         propose = _asking(partial(self._propose, own, *self._token_tables), size, LENGTHS)
         read_windows = _asking(partial(self._read_windows, own), size, LENGTHS)
 
@@ -85,6 +86,16 @@ class Editor(WordMethod):
             options = {editing: editing.options(found) for editing, found in read_windows(windows)}
             active = [editing for editing, found in read(options) if editing.advance(found)]
         return [editing.candidates() for editing in editings]
+
+    @property
+    def _batch_sizes(self) -> tuple[int, int]:
+        """Rows in a call, and in a call that only reads.
+
+        One sentence's edits keep a CPU busy, and more rows would be padding to a lone sentence.
+        """
+        if jax.default_backend() == "cpu":
+            return 1, self.settings.decode.finalists
+        return self.settings.rewrite.batch_size, self.settings.rewrite.batch_size * _READS_PER_ROW
 
     @cached_property
     def _token_tables(self) -> tuple[np.ndarray, np.ndarray]:
