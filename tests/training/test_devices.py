@@ -5,6 +5,7 @@ from pathlib import Path
 
 import jax
 import numpy as np
+import pytest
 
 from stx_jax.batches.batching import Sampler
 from stx_jax.cli.console import keep_compiled_code
@@ -39,6 +40,7 @@ def few_steps(name, folder):
         return state, checkpoints.restore(trainer.shapes)
 
 
+@pytest.mark.slow
 def test_one_device_agrees_with_four_and_reads_their_checkpoint(method, tmp_path):
     command = [sys.executable, "-m", "tests.training.four_devices", method, tmp_path]
     subprocess.run(command, cwd=ROOT, env=quick_environment(), check=True)
