@@ -24,6 +24,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def session_folder(tmp_path_factory):
     """Shared by all workers, so that each tiny model is compiled and trained once."""
@@ -66,8 +73,11 @@ def model_of(trained):
     return functools.cache(lambda method: stx_jax.load(trained(method)))
 
 
-@pytest.fixture(params=METHOD_NAMES)
+@pytest.fixture(
+    params=[pytest.param(n, marks=() if n == "editor" else pytest.mark.slow) for n in METHOD_NAMES]
+)
 def method(request):
+    """The quick tests train and compile the default method alone."""
     return request.param
 
 

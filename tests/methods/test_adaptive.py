@@ -52,6 +52,7 @@ def test_cached_decoding_equals_uncached(fusion, search, pooled):
         np.testing.assert_allclose(found.scores[:, beam], uncached(found.tokens[:, beam]), 1e-3)
 
 
+@pytest.mark.slow
 def test_the_raw_weight_is_available(model_of):
     model, dev = model_of("adaptive"), toy_corpus().dev
 
@@ -63,6 +64,7 @@ def test_the_raw_weight_is_available(model_of):
     assert moved(0) + 0.1 < moved(4)
 
 
+@pytest.mark.slow
 def test_intensifying_never_weakens(model_of):
     model, lines = model_of("adaptive"), toy_corpus().dev["negative"][:30]
     results = model.transfer(lines, "negative", source="negative")

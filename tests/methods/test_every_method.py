@@ -32,10 +32,12 @@ class TestEditor(Ours):
     method = "editor"
 
 
+@pytest.mark.slow
 class TestOneToMany(Ours):
     method = "onetomany"
 
 
+@pytest.mark.slow
 class TestAdaptive(Ours):
     method = "adaptive"
 

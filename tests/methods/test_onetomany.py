@@ -63,6 +63,7 @@ def test_shared_networks_have_one_copy():
     assert (copies["content_encoder"], copies["style_encoder"], copies["decoder"]) == (1, 1, 2)
 
 
+@pytest.mark.slow
 def test_retrieval_finds_sentences_with_the_same_content(trained):
     rewriter, _ = load_rewriter(trained("onetomany"), {})
     topics, bank = rewriter.tables["topics_1"], rewriter.method.generator.bank
@@ -71,6 +72,7 @@ def test_retrieval_finds_sentences_with_the_same_content(trained):
     assert np.array_equal(topics[nearest[0]], topics[7])
 
 
+@pytest.mark.slow
 def test_codes_come_from_the_seed_or_from_the_users_example(trained):
     rewriter, _ = load_rewriter(trained("onetomany"), {})
 
@@ -85,6 +87,7 @@ def test_codes_come_from_the_seed_or_from_the_users_example(trained):
 
 
 @pytest.mark.parametrize("word", ["friendly", "kind"])
+@pytest.mark.slow
 def test_an_example_steers_the_rewrite(model_of, word):
     like = f"the waiter was {word} ."
     (result,) = model_of("onetomany").transfer("the host was rude .", "positive", like=like)
@@ -92,6 +95,7 @@ def test_an_example_steers_the_rewrite(model_of, word):
 
 
 @pytest.mark.parametrize("field", [{"decode.search": "sample"}, {"decode.codes": "retrieved"}])
+@pytest.mark.slow
 def test_other_ways_to_decode_transfer_too(trained, field):
     model = stx_jax.load(trained("onetomany"), field)
     results = model.transfer(toy_corpus().dev["negative"][:10], "positive")
