@@ -26,6 +26,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)?")
 _OPENER = re.compile(r"\[[ xX]\][ \t]+|(?:\[!\w+\]|!!!|\?\?\?|:::|import \S.* from )[^\n]*")
 _CLOSER = re.compile(r"\n:::+\Z")
 _SPECIAL = regex.compile(r"[\\`*_\[\]<>&#|~${}]|!$|^[-+=:]|(?<=^\d+)[.)](?= |$)")
+_FOOTNOTE = re.compile(r"\[\^[^\s\[\]]+\]")
 _TAG = re.compile(r"<(/?)(\w+)")
 _Rule = Callable[[StateInline, bool], bool]
 
@@ -68,13 +69,23 @@ def escape_markdown(text: str) -> str:
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 4})
     parser.enable(["table", "strikethrough"]).disable(["fragments_join", "text_join"])
-    parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
+    parser.use(footnote_plugin, inline=False, move_to_end=False)
     parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, allow_blank_lines=False)
     parser.validateLink = lambda url: True  # type: ignore[method-assign]  # no address is prose
     ruler = parser.inline.ruler
+    ruler.at("footnote_ref", _footnote_mark)
     for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
         ruler.at(name, _noting_end(rule))
     return parser
+
+
+def _footnote_mark(state: StateInline, silent: bool) -> bool:
+    """The plugin's own rule takes quadratic time over marks that never close."""
+    if mark := _FOOTNOTE.match(state.src, state.pos, state.posMax):
+        if not silent:
+            state.push("footnote_ref", "", 0)
+        state.pos = mark.end()
+    return bool(mark)
 
 
 def _noting_end(rule: _Rule) -> _Rule:
