@@ -6,7 +6,9 @@ import logging
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="RUN", help="a run directory")
-    parser.add_argument("destination", metavar="DIR", help="a new or empty folder")
+    parser.add_argument(
+        "destination", metavar="DIR", help="a new or empty folder, or a .tgz, .tar or .zip"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
