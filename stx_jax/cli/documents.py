@@ -79,14 +79,14 @@ def write_diff(args: argparse.Namespace, transfer: "Transfer") -> Iterator[list[
 
 
 def _readable_pairs(result: "Result", markup: str) -> Iterator[tuple[str, str]]:
-    """The document's lines or, where a mail's bodies were encoded anew, those bodies decoded."""
+    """The document's lines or, where a mail's bodies are encoded, those bodies decoded."""
     from stx_jax.formats.diffs import line_pairs
     from stx_jax.formats.documents.markups import parts_of
 
-    best = result.rewrites[0]
-    texts = [result.source, best.text]
-    if any("\n" in result.source[e.start : e.end] + e.replacement for e in best.edits):
-        texts = ["\n".join(part.text for part in parts_of(text, markup)) for text in texts]
+    texts = [result.source, result.rewrites[0].text]
+    bodies = [[part.text for part in parts_of(text, markup)] for text in texts]
+    if any(body not in text for text, own in zip(texts, bodies, strict=True) for body in own):
+        texts = ["\n".join(own) for own in bodies]
     return line_pairs(*texts)
 
 

@@ -29,10 +29,15 @@ def prompt(transfer: Callable[[list[str]], list[Result]], style: str) -> None:
         with messages.status(""):
             (result,) = transfer([line])
         for rewrite in result.rewrites:
-            score = f"  {rewrite.style_score:.2f}" if console.is_terminal else ""
+            score = _scores(rewrite) if console.is_terminal else ""
             console.print(highlighted(result.source, rewrite).append(score, style="dim"))
         if result.status != "ok":
             messages.print(Text(result.status, style="yellow"))
+
+
+def _scores(rewrite: Rewrite) -> str:
+    confidence = [] if rewrite.confidence is None else [f"confidence {rewrite.confidence:.2f}"]
+    return printable("  " + "; ".join([f"{rewrite.style_score:.2f}", *confidence, *rewrite.flags]))
 
 
 def highlighted(source: str, rewrite: Rewrite) -> Text:

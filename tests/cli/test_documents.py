@@ -65,7 +65,7 @@ def test_a_diff_is_a_patch(transfer, page, markup):
 def test_the_diff_of_an_encoded_mail_is_readable(transfer):
     message = EmailMessage()
     message.set_content("The soup was terrible.", cte="base64")
-    ran = transfer("--markup=email", "--diff", stdin=message.as_bytes())
+    ran = transfer("--markup=email", "--diff", stdin=message.as_bytes().rstrip())
     assert "\n-The soup was terrible.\n+The soup was " in ran.out
 
 
