@@ -15,7 +15,7 @@ import numpy as np
 
 import stx_jax
 from stx_jax.api.model import load_rewriter
-from stx_jax.backbones.seq2seq.base import Base, with_kernels_in
+from stx_jax.backbones.seq2seq.base import Base
 from stx_jax.backbones.seq2seq.decoder import GREEDY, Decoder, Task, room_for
 from stx_jax.backbones.seq2seq.families import FAMILIES
 from stx_jax.backbones.seq2seq.network import Weights
@@ -45,7 +45,9 @@ def fine_tuned(base: Base, learnt: Weights, style: int) -> tuple[Any, Weights]:
         base.files.name, revision=base.files.revision, use_safetensors=True
     ).eval()
     network.generation_config = transformers.GenerationConfig(
-        eos_token_id=base.end, pad_token_id=network.config.pad_token_id
+        decoder_start_token_id=base.prompt[0],
+        eos_token_id=base.end,
+        pad_token_id=network.config.pad_token_id,
     )
     tensors = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
     weights = model.merged(FAMILIES["bart"].weights(base.files.config, tensors), learnt["adapters"])
@@ -55,7 +57,7 @@ def fine_tuned(base: Base, learnt: Weights, style: int) -> tuple[Any, Weights]:
 
 def ours(base: Base, weights: Weights, dtype: Any) -> Racer:
     unsteered = np.zeros((1, base.shape.width), np.float32)
-    decoder = Decoder(base.shape, with_kernels_in(dtype, weights), unsteered)
+    decoder = Decoder(base.shape, weights, unsteered, dtype)
 
     def race(sentences: Tokens, size: int) -> Tokens:
         searches = [Search(base.prompt, (*ids, base.end), room_for(len(ids))) for ids in sentences]

@@ -1,11 +1,6 @@
 """A pretrained encoder-decoder: its architecture, tokenizer and weights."""
 
 from collections.abc import Sequence
-from typing import Any
-
-import jax
-import jax.numpy as jnp
-import numpy as np
 
 from stx_jax.backbones.hub import Pretrained
 from stx_jax.backbones.seq2seq.decoder import SOURCE_LENGTHS
@@ -68,13 +63,3 @@ class Base:
                 f"{self.files.name} lacks {error}, so it is not the whole encoder-decoder that "
                 "its config.json describes."
             ) from None
-
-
-def with_kernels_in(dtype: Any, weights: Weights) -> Weights:
-    """Norms, biases and embeddings stay in float32."""
-
-    def cast(path: Any, leaf: np.ndarray) -> np.ndarray:
-        is_kernel = jax.tree_util.keystr(path[-1:], simple=True) == "kernel"
-        return np.ascontiguousarray(leaf.astype(dtype if is_kernel else jnp.float32, copy=False))
-
-    return jax.tree.map_with_path(cast, weights)

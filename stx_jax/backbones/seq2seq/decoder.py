@@ -17,7 +17,8 @@ from stx_jax.decoding.best import top_k
 from stx_jax.decoding.drafted import Search, Slots
 
 SOURCE_LENGTHS = (24, 64, 256)
-_ENCODED_LENGTHS = (32, 128, 256)  # of a row of packed sentences
+_ENCODED_LENGTHS = (16, 32, 64, 128, 256)  # of a row of packed sentences
+_LEAST_BUSY = 0.75  # share of a pass's lanes
 
 
 class Plan(NamedTuple):
@@ -30,8 +31,8 @@ class Plan(NamedTuple):
 
 # With many sentences a pass is bound by arithmetic, and a wrong draft is a waste. With few it is
 # bound by reading the weights, and a long draft is free.
-GREEDY = Plan(((32, 3), (8, 6), (1, 12)), 1)
-BRANCHING = Plan(((12, 10), (3, 16)), 8, 24)
+GREEDY = Plan(((64, 2), (32, 2), (8, 4), (1, 16)), 1)
+BRANCHING = Plan(((12, 8), (2, 16)), 8, 24)
 
 
 class Task(NamedTuple):
@@ -47,8 +48,13 @@ def room_for(source_tokens: int) -> int:
 
 class Decoder:
     def __init__(
-        self, shape: Architecture, weights: Weights, steering: Float[np.ndarray, "kinds width"]
+        self,
+        shape: Architecture,
+        weights: Weights,
+        steering: Float[np.ndarray, "kinds width"],
+        dtype: Any = jnp.float32,
     ) -> None:
+        weights = network.with_kernels_in(dtype, weights, transposed=True)
         self._shape = shape
         self._weights, self._steering = jax.device_put((weights, steering))
 
@@ -83,7 +89,7 @@ class Decoder:
                 new, waiting = waiting[: len(free)], waiting[len(free) :]
                 sources = self._read(sources, [task.source for task in new], free)
                 live |= {row: (task, Slots(size)) for row, task in zip(free, new, strict=True)}
-            fitting = (shape for shape in plan.passes if 2 * len(live) > shape[0])
+            fitting = (shape for shape in plan.passes if len(live) >= _LEAST_BUSY * shape[0])
             count, width = next(fitting, plan.passes[-1])
             chosen = list(live.items())[:count]
             lanes, steering, asked = _lanes(chosen, (count, width), size)
@@ -166,4 +172,6 @@ def _extend(
     states, cache = network.extend(shape, weights, lanes, sources, cache, table[steering][:, None])
     logits = network.logits(weights["output"], states)
     scores, tokens = top_k(logits, choices)
-    return (scores - jax.nn.logsumexp(logits, axis=-1, keepdims=True), tokens), cache
+    if choices > 1:  # a lone choice needs no probability
+        scores -= jax.nn.logsumexp(logits, axis=-1, keepdims=True)
+    return (scores, tokens), cache

@@ -62,6 +62,18 @@ def _backward(kernel: Array, gradient: Array) -> tuple[Array, None]:
 frozen_product.defvjp(lambda values, kernel: (frozen_product(values, kernel), kernel), _backward)
 
 
+def streamed_product(
+    values: Float[Array, "rows inputs"], transposed: Float[Array, "outputs inputs"]
+) -> Float[Array, "rows outputs"]:
+    """For few rows. A CPU repacks a product's right side at each call, so the kernel goes left.
+
+    The barriers keep XLA from turning it back.
+    """
+    columns = jax.lax.optimization_barrier(values.astype(transposed.dtype).T)
+    result = jnp.dot(transposed, columns, preferred_element_type=jnp.float32)
+    return jax.lax.optimization_barrier(result).T
+
+
 class Linear(nn.Module):
     features: int
     use_bias: bool
@@ -70,7 +82,11 @@ class Linear(nn.Module):
     def __call__(self, values: Float[Array, "*rows inputs"]) -> Float[Array, "*rows outputs"]:
         flat = values.reshape(-1, values.shape[-1])
         shape = (flat.shape[-1], self.features)
-        result = frozen_product(flat, self.param("kernel", nn.initializers.zeros, shape))
+        if self.has_variable("params", "transposed"):
+            kernel = self.param("transposed", nn.initializers.zeros, shape[::-1])
+            result = streamed_product(flat, kernel)
+        else:
+            result = frozen_product(flat, self.param("kernel", nn.initializers.zeros, shape))
         if self.has_variable(ADAPTERS, "down"):
             adapter = self.variables[ADAPTERS]
             result += flat @ adapter["down"]["kernel"] @ adapter["up"]["kernel"]

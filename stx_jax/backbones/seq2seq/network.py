@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Int
 
 from stx_jax.backbones.seq2seq.layers import (
     ADAPTERS,
@@ -21,9 +21,9 @@ from stx_jax.backbones.seq2seq.layers import (
     Bias,
     KeysAndValues,
     Layer,
+    Linear,
     States,
     Store,
-    frozen_product,
     make_norm,
 )
 from stx_jax.contracts import IMPOSSIBLE
@@ -110,9 +110,8 @@ def extend(
     return _finish(shape, stack, states), written
 
 
-def logits(output: Weights, states: States) -> Float[Array, "rows length tokens"]:
-    flat = frozen_product(states.reshape(-1, states.shape[-1]), output["kernel"]) + output["bias"]
-    return flat.reshape(*states.shape[:-1], -1)
+def logits(output: Weights, states: States) -> Any:
+    return Linear(len(output["bias"]), use_bias=True).apply({"params": output}, states)
 
 
 def with_adapters(weights: Weights, adapters: Weights) -> Weights:
@@ -184,3 +183,16 @@ def distance_buckets(count: int, far: int, both_ways: bool) -> Int[np.ndarray, "
     growth = np.log(np.maximum(distance, exact) / exact) / np.log(far / exact)
     rounded = np.minimum(exact + (growth * (count - exact) + 1e-6).astype(int), count - 1)
     return np.where(distance < exact, distance, rounded) + count * (both_ways & (ahead > 0))
+
+
+def with_kernels_in(dtype: Any, weights: Any, transposed: bool = False) -> Any:
+    """Norms, biases and embeddings stay in float32. Transposed kernels decode faster."""
+    if isinstance(weights, list):
+        return [with_kernels_in(dtype, layer, transposed) for layer in weights]
+    if not isinstance(weights, dict):
+        return weights
+    if "kernel" not in weights:
+        return {name: with_kernels_in(dtype, part, transposed) for name, part in weights.items()}
+    rest = dict(weights)
+    kernel = rest.pop("kernel").astype(dtype, copy=False)
+    return rest | ({"transposed": kernel.T} if transposed else {"kernel": kernel})

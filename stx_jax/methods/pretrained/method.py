@@ -14,7 +14,8 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stx_jax import storage
 from stx_jax.backbones.hub import Pin, Pretrained
-from stx_jax.backbones.seq2seq.base import Base, with_kernels_in
+from stx_jax.backbones.seq2seq.base import Base
+from stx_jax.backbones.seq2seq.network import with_kernels_in
 from stx_jax.backbones.stack.network import fastest_dtype
 from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings

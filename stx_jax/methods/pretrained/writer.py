@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float
 from scipy import special
 
-from stx_jax.backbones.seq2seq.base import Base, with_kernels_in
+from stx_jax.backbones.seq2seq.base import Base
 from stx_jax.backbones.seq2seq.decoder import BRANCHING, Decoder, Task, room_for
 from stx_jax.backbones.seq2seq.network import Weights
 from stx_jax.contracts import IMPOSSIBLE, Request
@@ -53,7 +53,7 @@ class Writer:
         bias[[t for t in base.special if t not in (base.end, base.unknown)]] = IMPOSSIBLE
         bias[base.tokenizer.get_vocab_size() :] = IMPOSSIBLE
         steering = np.asarray(model.steering(base.shape, learnt))
-        self._decoder = Decoder(base.shape, with_kernels_in(dtype, weights), steering)
+        self._decoder = Decoder(base.shape, weights, steering, dtype)
 
     def write(self, requests: Sequence[Request]) -> list[list[tuple[float, Rewritten]]]:
         """Each request's rewrites with their scores, best first."""
