@@ -82,6 +82,10 @@ class Pretrained:
                 hashlib.file_digest(file, lambda: digest)
         return Pin(self.name, self.revision, digest.hexdigest())
 
+    @property
+    def weight_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self._weight_files)
+
     def weights(self) -> dict[str, np.ndarray]:
         """Every tensor under PyTorch's name for it and in its layout, floats as float32."""
         tensors = {}

@@ -1,18 +1,36 @@
 """Fits the method's fields to a user's text, and its steps to the time that is left."""
 
 import logging
+import os
+from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 
 from stx_jax.corpora.corpus import Corpus
+from stx_jax.errors import UsageError
 
 _log = logging.getLogger(__name__)
 CORRECTING = {"optimizer.learning_rate": 1e-3, "optimizer.warmup_steps": 4}
 _FEWEST_STEPS = 30
 _STEPS_FOR_CLOSING = 60  # as long as compiling the decoder, validating and calibrating take
 _BYTES_PER_TOKEN = 3.3
+_COPIES, _OVERHEAD = 4, 1e9  # of the weights, and bytes: less than training on a CPU takes
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def check_memory(base: str, weight_bytes: int) -> None:
+    """The system would end the process with no message, and only after minutes."""
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    if _CONTAINER_LIMIT.is_file() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdigit():
+        memory = min(memory, int(limit))
+    needed = _COPIES * weight_bytes + _OVERHEAD
+    if jax.default_backend() == "cpu" and needed > memory:
+        raise UsageError(
+            f"Training on {base} takes over {needed / 1e9:.1f} GB of memory, and there is "
+            f"{memory / 1e9:.1f}. Try --base google/flan-t5-small, or --method editor."
+        )
 
 
 def sized(corpus: Corpus) -> dict[str, Any]:
@@ -20,6 +38,13 @@ def sized(corpus: Corpus) -> dict[str, Any]:
     some = [lines[:: max(1, len(lines) // 2000)] for lines in corpus.train.values()]
     longest = np.quantile([len(line.encode()) for lines in some for line in lines], 0.98)
     row_tokens = int(np.clip(32 * np.ceil(longest / _BYTES_PER_TOKEN / 32), 96, 256))
+    if cut := sum(len(line.encode()) > 4.5 * row_tokens for lines in some for line in lines):
+        _log.warning(
+            "About %.1f%% of the sentences are over %d tokens, and will not be learnt. "
+            "--config.model.row_tokens raises that limit.",
+            100 * cut / sum(map(len, some)),
+            row_tokens,
+        )
     fields = {"preset": "small", "model.row_tokens": row_tokens}
     return fields if jax.default_backend() == "cpu" else fields | {"train.batch_size": 16}
 

@@ -27,7 +27,7 @@ class DecodeConfig:
 
 PRESETS: dict[str, dict[str, Any]] = {
     "full": {
-        "model.base": "facebook/bart-large",
+        "model.base": "google/flan-t5-large",
         "model.rank": 32,
         "model.row_tokens": 128,
         "model.common_tokens": 16384,

@@ -15,6 +15,7 @@ from stx_jax.style.word_ids import UNKNOWN
 _DEGREES = "very so too really pretty quite super extremely totally rather"
 _NEGATIONS = """not n't no never don't doesn't didn't isn't aren't wasn't weren't won't wouldn't
 can't couldn't haven't"""
+NEGATIONS = frozenset(_NEGATIONS.split())
 # Words that may come and go with a style phrase, since they say nothing of the subject.
 _LIGHT = """a an the this that it its i we you they me us my our their is are was were be been am
 's 'm 're 've 'll 'd do does did have has had will would wo ca can could should it's i'm i'll just

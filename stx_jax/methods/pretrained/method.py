@@ -24,10 +24,12 @@ from stx_jax.corpora.corpus import Corpus
 from stx_jax.methods.pretrained import budget, config, model
 from stx_jax.methods.pretrained.examples import Examples
 from stx_jax.methods.pretrained.rows import Rows
+from stx_jax.methods.pretrained.surface import form_of
 from stx_jax.methods.pretrained.writer import LEVELS, Writer
 from stx_jax.methods.protocol import Method, Variants
 from stx_jax.style.encoded import MAX_WORDS, EncodedText
 from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.text.prose import as_prose
 
 PIN = "base.json"
 
@@ -39,7 +41,9 @@ class FineTuned(Method):
 
     @classmethod
     def check(cls, settings: Settings) -> None:
-        Base(Pretrained(settings.model.base)).weights()
+        base = Base(Pretrained(settings.model.base))
+        budget.check_memory(base.files.name, base.files.weight_bytes)
+        base.weights()
 
     @classmethod
     def sized(cls, corpus: Corpus) -> dict[str, Any]:
@@ -119,7 +123,8 @@ class FineTuned(Method):
 
     def fits(self, text: str) -> bool:
         is_short = len(self.vocabulary.form.words(text)) <= MAX_WORDS
-        return is_short and len(self.base.encode([text])[0]) <= self.base.longest
+        shown = as_prose(text, form_of(text, self.vocabulary.form))
+        return is_short and len(self.base.encode([shown])[0]) <= self.base.longest
 
     def generate(
         self, params: Params, tables: Tables, requests: Sequence[Request]

@@ -1,6 +1,5 @@
 """Rewrites sentences: a few paths through the decoder, ranked by it and by the judge."""
 
-import collections
 import dataclasses
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -17,13 +16,13 @@ from stx_jax.decoding.drafted import Search
 from stx_jax.methods.pretrained import model
 from stx_jax.methods.pretrained.adjustment import Adjustment, spellings
 from stx_jax.methods.pretrained.config import DecodeConfig
+from stx_jax.methods.pretrained.slips import count_slips
 from stx_jax.methods.pretrained.surface import UNSPELT, Surface
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 
 LEVELS = (-6.0, -3.0, -1.5, 0.0, 3.0)
 _CARELESS = -3.0  # the level below which only the decoder has a say
 _SLIP = 3.0  # nats, for an edit that had to be undone or a word that is likely wrong
-_SHORT = 3  # letters; such words are often repeated
 _HALF_DONE = 0.3  # the judge's chance of another style, from which a rewrite is rewritten again
 
 
@@ -114,7 +113,8 @@ class Writer:
         scores: dict[str, float] = {}
         for path in search.finished:
             text, undone = job.surface.restore(self._read(path.tokens[len(search.prompt) : -1]))
-            score = search.likelihood(path) - _SLIP * (undone + self._slips(text, job.request))
+            slips = undone + count_slips(text, job.request, self._vocabulary, self._base)
+            score = search.likelihood(path) - _SLIP * slips
             if text.strip():
                 scores[text] = max(score, scores.get(text, score))
         return scores
@@ -132,17 +132,6 @@ class Writer:
     def _excess(self, words: Sequence[int], request: Request) -> Float[np.ndarray, " words"]:
         leaning = self._vocabulary.leaning(words, request.source, request.target)
         return np.clip(leaning - STYLE_WORD_EVIDENCE / 2, 0, 1.5) / 1.5
-
-    def _slips(self, text: str, request: Request) -> int:
-        """Words written twice, as in "rude and rude", and new ones that may be no words at all."""
-        vocabulary = self._vocabulary
-        old, new = (
-            collections.Counter(vocabulary.form.words(t.lower())) for t in (request.text, text)
-        )
-        repeats = max((count for word, count in old.items() if len(word) > _SHORT), default=1)
-        echoes = sum(len(word) > _SHORT and count > repeats for word, count in new.items())
-        unknown = [f" {word}" for word in new.keys() - old.keys() if word not in vocabulary.index]
-        return echoes + sum(len(tokens) > 1 for tokens in self._base.encode(unknown))
 
     def _tokens(self, texts: Sequence[str]) -> list[list[int]]:
         shown = [self._surface(text).shown for text in texts]

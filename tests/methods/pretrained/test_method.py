@@ -8,6 +8,7 @@ import pytest
 import stx_jax
 from stx_jax.cli.main import main
 from stx_jax.corpora.toy import toy_corpus
+from stx_jax.methods.pretrained import budget
 from stx_jax.testing import SOURCES, MethodContract, is_flipped
 from tests.bases import write_base
 from tests.support import assert_refused, call, contents
@@ -54,6 +55,11 @@ class TestPretrained(MethodContract):
         assert all("bland" in r.text and "rude" not in r.text for r in kept.rewrites[:1])
         assert (long.status, long.rewrites[0].text) == ("too_long", lines[1])
 
+    def test_avoided_words_give_way_to_others(self, model):
+        line, avoid = "the soup was bland .", ["delicious", "fresh", "tasty"]
+        (result,) = model.transfer(line, "positive", avoid=avoid)
+        assert result.rewrites[0].text == "the soup was flavorful ."
+
     def test_corrections_are_learnt_and_the_rest_is_kept(self, run, tmp_path):
         rows = [("the tea was stale .", "the tea was lovely today .")]
         before, pairs = contents(run), write_pairs(tmp_path / "pairs.tsv", rows)
@@ -93,6 +99,14 @@ def test_mistakes_are_refused_before_a_run_is_made(tmp_path, base, capsys):
     ):
         assert_refused(call(main, [*train, *more], capsys), cause)
     assert not (tmp_path / "run").exists()
+
+
+def test_too_little_memory_is_refused(tmp_path, base, capsys, monkeypatch):
+    (tmp_path / "memory.max").write_text("500000000\n")
+    monkeypatch.setattr(budget, "_CONTAINER_LIMIT", tmp_path / "memory.max")
+    pairs = write_pairs(tmp_path / "pairs.tsv", [(f"bad {n}", f"good {n}") for n in range(40)])
+    train = ["train", "--pairs", pairs, "--base", base, "--workdir", tmp_path / "run"]
+    assert_refused(call(main, train, capsys), "over 1.0 GB of memory, and there is 0.5")
 
 
 def test_check_names_the_method_and_warns_of_artefacts(tmp_path, capsys):
