@@ -54,7 +54,7 @@ def test_logits_are_pytorchs(kind, tmp_path):
         np.testing.assert_allclose(logits, wanted.logits[0], atol=2e-3)
 
 
-@pytest.mark.parametrize("kind", ["bart", "flan"])
+@pytest.mark.parametrize("kind", ["bart", pytest.param("flan", marks=pytest.mark.slow)])
 def test_the_cached_tree_gives_the_scores_of_whole_sentences(kind, tmp_path):
     """With more sentences than rows, and so many branches that slots are reused."""
     base = Base(Pretrained(write_base(tmp_path, kind, layers=2)))

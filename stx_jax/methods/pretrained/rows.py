@@ -12,6 +12,7 @@ from stx_jax.contracts import Batch
 from stx_jax.methods.pretrained.examples import Example, Examples
 
 _MISFITS = 4  # examples that are too long, after which a row counts as full
+_SHORTEST = 8  # tokens; few examples would fit in less
 _JUDGED_SHARE = 1 / 3  # more source tokens, for sentences that are only judged
 
 
@@ -74,5 +75,7 @@ class Rows:
             targets = sum(len(target[1:]) for *_, target in [*chosen, new])
             if sources <= source_length and targets <= self._length:
                 chosen.append(new)
+                if min(source_length - sources, self._length - targets * bool(target)) < _SHORTEST:
+                    break
             else:
                 misfits += 1

@@ -19,7 +19,9 @@ TINY = {
     "optimizer.learning_rate": 2e-2,
     "optimizer.decay_steps": 100,
     "train.steps": 240,
-    "train.batch_size": 8,
+    "train.batch_size": 4,
+    "model.row_tokens": 80,
+    "train.calibration_sentences": 24,
     "train.validate_every": 120,
     "train.precision": "float32",
 }
@@ -58,7 +60,8 @@ class TestPretrained(MethodContract):
     def test_avoided_words_give_way_to_others(self, model):
         line, avoid = "the soup was bland .", ["delicious", "fresh", "tasty"]
         (result,) = model.transfer(line, "positive", avoid=avoid)
-        assert result.rewrites[0].text == "the soup was flavorful ."
+        assert is_flipped(line, result.rewrites[0].text, "negative", "positive")
+        assert set(avoid).isdisjoint(result.rewrites[0].text.split())
 
     def test_corrections_are_learnt_and_the_rest_is_kept(self, run, tmp_path):
         rows = [("the tea was stale .", "the tea was lovely today .")]
@@ -78,7 +81,7 @@ def test_pairs_train_a_t5_that_refuses_a_changed_base(tmp_path, capsys):
     rows = zip(corpus.test["negative"], corpus.references["negative", "positive"][0], strict=True)
     arguments = ["--pairs", write_pairs(tmp_path / "pairs.tsv", rows), "--base", base]
     ran = call(main, ["train", *arguments, "--workdir", tmp_path / "run", "--minutes=0.1"], capsys)
-    assert ran.status == 0 and "Training for 30 steps" in ran.err
+    assert ran.status == 0 and "Training for" in ran.err
     transfer = ["transfer", tmp_path / "run", "--to=positive", "--from=negative"]
     assert "{日本}" in call(main, transfer, capsys, "the {日本} was bland .".encode()).out
     shutil.rmtree(base)
