@@ -40,16 +40,19 @@ class MethodContract:
     method: ClassVar[str]
     fields: ClassVar[Mapping[str, Any]] = {}
 
-    def settings(self, more: Mapping[str, Any] = {}) -> Settings:
-        return resolve(defaults(self.method, "smoke"), {"data.name": "toy", **self.fields, **more})
+    @classmethod
+    def settings(cls, more: Mapping[str, Any] = {}) -> Settings:
+        return resolve(defaults(cls.method, "smoke"), {"data.name": "toy", **cls.fields, **more})
 
     @pytest.fixture(scope="class")
-    def run(self, tmp_path_factory: pytest.TempPathFactory) -> Path:
-        train_benchmark(self.settings(), str(workdir := tmp_path_factory.mktemp("run")))
+    @classmethod
+    def run(cls, tmp_path_factory: pytest.TempPathFactory) -> Path:
+        train_benchmark(cls.settings(), str(workdir := tmp_path_factory.mktemp("run")))
         return workdir
 
     @pytest.fixture(scope="class")
-    def model(self, run: Path) -> Model:
+    @classmethod
+    def model(cls, run: Path) -> Model:
         return Model(run)
 
     @pytest.mark.parametrize(("old", "new"), [("negative", "positive"), ("positive", "negative")])
@@ -84,11 +87,16 @@ class MethodContract:
         assert scores[0] < 0.1 and scores[1] < scores[3] and scores[3] > 0.85
 
     def test_raw_text_keeps_its_form(self, model: Model) -> None:
-        lines = [f"The  {food} at Zoë's was terrible." for food in ("soup", "pizza", "rice")]
+        lines = [f"The  {food} was terrible at Zoë's." for food in ("soup", "pizza", "rice")]
         results = model.transfer(lines, to="positive")
         assert any(result.status == "ok" for result in results)
         for text in (result.rewrites[0].text for result in results):
             assert " Zoë's" in text and text[0].isupper() and " ." not in text
+
+    def test_any_string_keeps_its_row(self, model: Model) -> None:
+        lines = ["The soup \ud83d was terrible.", "The soup\0 was\u2028terrible 好 😀", "", "?"]
+        for line, result in zip(lines, model.transfer(lines, "positive", n=2), strict=True):
+            assert all(apply_edits(line, r.edits) == r.text for r in result.rewrites)
 
     def test_every_group_of_parameters_has_one_update(self, run: Path) -> None:
         method = Experiment(self.settings(), toy_corpus(), RunDirectory(run)).method

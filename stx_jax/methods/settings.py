@@ -40,7 +40,7 @@ _SHARED_PRESETS: dict[str, dict[str, Any]] = {
 
 def _sections(method: str) -> dict[str, type]:
     if method not in METHODS:
-        raise unknown("method", method, METHODS)
+        raise UsageError(f"{unknown('method', method, METHODS)} Or install its package.")
     return {
         "data": shared.DataConfig,
         "model": METHODS[method].model_config,

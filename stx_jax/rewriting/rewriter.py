@@ -28,7 +28,7 @@ from stx_jax.rewriting.search import Generate, may_abstain, search
 from stx_jax.run.model import Prepared, Trained
 from stx_jax.text.edits import Span, apply_edits
 from stx_jax.text.protection import links, occurrences, placeholders
-from stx_jax.text.sentences import sentence_spans
+from stx_jax.text.sentences import sentence_spans, valid_unicode
 
 MAX_CHARACTERS = 10_000  # in one input
 UNKNOWN_LANGUAGE = "not in the language of the corpus"
@@ -115,7 +115,7 @@ class Rewriter:
         fixed = glossary_edits(
             source, options.glossary, untouchable + occurrences(source, options.keep)
         )
-        text, kept = apply_edits(source, fixed), spans_after(fixed, untouchable)
+        text, kept = valid_unicode(apply_edits(source, fixed)), spans_after(fixed, untouchable)
         target, spans = self.styles.index(options.to), sentence_spans(text)
         known = {a: text[a:b] for a, b in spans if not self.guards.is_foreign(text[a:b])}
         whole, *each = self.probabilities([text, *known.values()])

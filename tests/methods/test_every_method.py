@@ -20,12 +20,14 @@ from tests.support import (
 
 class Ours(MethodContract):
     @pytest.fixture(scope="class")
-    def run(self, trained):
-        return trained(self.method)
+    @classmethod
+    def run(cls, trained):
+        return trained(cls.method)
 
     @pytest.fixture(scope="class")
-    def model(self, model_of):
-        return model_of(self.method)
+    @classmethod
+    def model(cls, model_of):
+        return model_of(cls.method)
 
 
 class TestEditor(Ours):

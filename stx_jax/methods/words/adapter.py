@@ -23,7 +23,7 @@ from stx_jax.methods.words.vocabulary import TokenVocabulary
 from stx_jax.style.encoded import MAX_WORDS, EncodedText
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.style.word_ids import PAD
-from stx_jax.text.edits import apply_edits
+from stx_jax.text.edits import Edit, Span, apply_edits
 
 Words = tuple[str, ...]
 WordCandidates = list[tuple[Words, float]]  # each with its score
@@ -61,7 +61,8 @@ class WordMethod(Method):
             self.vocabulary = TokenVocabulary(vocabulary, Tokenizer(tables[_TOKENIZER]))
         except (RuntimeError, ValueError) as error:  # where no hash vouched for it
             raise UsageError(f"The model's {_TOKENIZER} is damaged. Copy it again.") from error
-        # A sentence comes back at each level that is tried.
+        # A sentence comes back at each level that is tried, and so do many of its candidates.
+        self._write = functools.lru_cache(4096)(self._written)
         self.read = functools.lru_cache(2048)(functools.partial(read_sentence, self.vocabulary))
 
     @abc.abstractmethod
@@ -92,7 +93,10 @@ class WordMethod(Method):
     ) -> list[list[Candidate]]:
         sentences = [self.read(request.text, request.protected) for request in requests]
         found = self.generate_words(params, tables, list(map(self._folded, requests, sentences)))
-        return list(map(self._spliced, requests, sentences, found))
+        return [
+            [self._candidate(request, words, score) for words, score in own]
+            for request, own in zip(requests, found, strict=True)
+        ]
 
     def _folded(self, request: Request, sentence: Sentence) -> WordRequest:
         index = self.vocabulary.index
@@ -108,15 +112,17 @@ class WordMethod(Method):
             frozenset(index[word] for word in map(str.lower, request.avoid) if word in index),
         )
 
-    def _spliced(
-        self, request: Request, sentence: Sentence, found: WordCandidates
-    ) -> list[Candidate]:
-        direction, prune = (request.source, request.target), self.settings.rewrite.prune
-        written: dict[Words, Candidate] = {}
-        for words, score in found:
-            if words not in written:
-                changes = allowed_changes(sentence, words, self.vocabulary, direction, prune)
-                edits = tuple(splice(sentence, changes, self.vocabulary))
-                size = sum(change.end - change.start + len(change.words) for change in changes)
-                written[words] = Candidate(apply_edits(request.text, edits), score, edits, size)
-        return [written[words] for words, _ in found]
+    def _written(
+        self, text: str, kept: tuple[Span, ...], direction: tuple[int, int], words: Words
+    ) -> tuple[str, tuple[Edit, ...], int]:
+        """The raw rewrite, its edits and their size."""
+        sentence, prune = self.read(text, kept), self.settings.rewrite.prune
+        changes = allowed_changes(sentence, words, self.vocabulary, direction, prune)
+        edits = tuple(splice(sentence, changes, self.vocabulary))
+        size = sum(change.end - change.start + len(change.words) for change in changes)
+        return apply_edits(text, edits), edits, size
+
+    def _candidate(self, request: Request, words: Words, score: float) -> Candidate:
+        direction = request.source, request.target
+        text, edits, size = self._write(request.text, request.protected, direction, words)
+        return Candidate(text, score, edits, size)

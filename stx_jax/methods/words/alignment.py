@@ -44,8 +44,8 @@ def allowed_changes(
         added = vocabulary.leaning(vocabulary.ids(change.words), *direction[::-1])
         return max([*source_leaning[change.start : change.end], *added]) >= _TELLING
 
-    changes = []
-    for change in _differences(sentence.words, candidate):
+    changes, proposed = [], list(_differences(sentence.words, candidate))
+    for change in proposed:
         if may_be_made(change):
             changes += [change] if not prune or moves_style(change) else []
         elif change.end - change.start == len(change.words):
@@ -55,7 +55,8 @@ def allowed_changes(
     if not words:
         return []
     if vocabulary.form.apostrophes == "clitic" and changes:
-        mended = list(_differences(sentence.words, _mend_negations(words, sentence.words)))
+        whole = _mend_negations(words, sentence.words)
+        mended = proposed if whole == list(candidate) else list(_differences(sentence.words, whole))
         return mended if all(map(may_be_made, mended)) else changes
     return changes
 
