@@ -120,5 +120,5 @@ def plan(experiment: Experiment, deadline: float) -> dict[str, int]:
 
 def _announced(found: dict[str, int], per_step: float) -> dict[str, int]:
     steps = found["train.steps"]
-    _log.info("Training for %d steps, about %.1f minutes", steps, steps * per_step / 60)
+    _log.info("Training for %d steps, about %.1f minutes", steps, max(steps * per_step / 60, 0.1))
     return found | {"train.checkpoint_every": int(np.clip(60 / per_step, 10, 5000))}

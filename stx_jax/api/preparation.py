@@ -17,7 +17,7 @@ from stx_jax.methods import METHODS
 from stx_jax.methods.protocol import LearnsPairs
 from stx_jax.methods.settings import freeze
 from stx_jax.run import model as model_files
-from stx_jax.run.checkpoints import saved_steps
+from stx_jax.run.checkpoints import owners, saved_steps
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.model import Prepared, Trained
 from stx_jax.run.model_folder import DESCRIPTION, WEIGHTS, has_file
@@ -58,7 +58,10 @@ def prepared_run(
 
 
 def _refuse_overwriting(held: Mapping[str, Any], directory: RunDirectory) -> None:
-    """Before anything is written: the model must be this run's, and training able to go on."""
+    """Before anything is written: all must be this run's, and training able to go on."""
+    for checkpoint, owner in owners(directory.checkpoints):
+        owner["config"] = freeze(owner["config"]).to_dict()
+        RunDirectory(checkpoint).refuse_another_run(owner, held)
     if not _has_model(directory):
         return
     config = freeze(model_files.load_prepared(directory.model).config).to_dict()
@@ -116,6 +119,7 @@ def _prepare(
 ) -> None:
     has_model = _has_model(directory)
     if has_model and directory.has_text():
+        directory.check_text_against_model()
         store_settings(settings, directory)
         return
     sizes = ", ".join(f"{len(corpus.train[style]):,} {style}" for style in corpus.styles)
@@ -126,8 +130,8 @@ def _prepare(
     known = model_files.load_prepared(directory.model).vocabulary if has_model else vocabulary
     if not np.array_equal(known.counts, vocabulary.counts):
         raise UsageError(
-            f"{directory.encoded} is missing, and this stx_jax splits the text into other words "
-            "than the model knows. Restore that folder, or choose another --workdir."
+            f"{directory.encoded} is missing, and the text has other words than "
+            f"{directory.model} knows. Restore both folders, or choose another --workdir."
         )
     directory.save_text(text)
     if has_model:  # only the text was lost, and the weights need the tables that they have

@@ -36,14 +36,21 @@ def train(experiment: Experiment, config: TrainConfig) -> tuple[int, Params]:
         if not (kept and kept.is_finished and kept.step >= step):
             save_trained(directory.model, dataclasses.replace(validated, step=step))
 
-    with contextlib.closing(Checkpoints(directory.checkpoints)) as checkpoints:
+    with contextlib.closing(
+        Checkpoints(directory.checkpoints, directory.manifest())
+    ) as checkpoints:
         state = checkpoints.restore(trainer.shapes) or trainer.initial_state()
         if int(state.live.seed) != np.uint32(experiment.settings.seed):
             raise UsageError(
                 f"{directory.checkpoints} is another run's, with seed {int(state.live.seed)}. "
                 "Restore this run's, or choose another --workdir."
             )
-        if step := int(state.live.step):
+        if (step := int(state.live.step)) != checkpoints.restored_step:
+            raise UsageError(
+                f"{directory.checkpoints / str(checkpoints.restored_step)} holds step {step}. "
+                f"Rename it {step}, or move it away."
+            )
+        if step:
             _log.info("Resuming from step %d", step)
         if step < config.steps:
             _log.info("Compiling and training on %s", mesh.describe())

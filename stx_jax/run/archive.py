@@ -82,7 +82,8 @@ def _unpack(path: epath.Path, content: bytes, folder: Path) -> None:
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
-        raise DamageError(f"{path} is damaged ({first_line(error)}). Copy it again.") from error
+        cause = "not a whole archive" if isinstance(error, tarfile.ReadError) else first_line(error)
+        raise DamageError(f"{path} is damaged ({cause}). Copy it again.") from error
 
 
 def _members(stream: IO[bytes]) -> Iterator[tuple[str, int, Callable[[], Any]]]:

@@ -4,9 +4,12 @@ On a disk, a checkpoint is called `<step>.tmp` while it is written or removed. A
 rename a folder, so there a file of that name lies beside it meanwhile.
 """
 
+import contextlib
 import itertools
+import json
 import logging
 import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import jax
@@ -21,7 +24,7 @@ from stx_jax.run.hashes import HashedFolder
 
 _log = logging.getLogger(__name__)
 _KEPT = 2
-_ARRAYS = "default"
+_ARRAYS, _OWNER = "default", "owner.json"
 _UNFINISHED = re.compile(r"(\d+)\.(tmp|orbax-checkpoint-tmp.*)")
 
 
@@ -40,9 +43,18 @@ class _Files(HashedFolder):
     sums, new_hash = "XXH128SUMS", staticmethod(xxhash.xxh3_128)
 
 
+def owners(folder: epath.Path) -> Iterator[tuple[epath.Path, dict[str, Any]]]:
+    """The checkpoints that say whose they are. Damage is left for `restore` to find."""
+    for step in saved_steps(folder):
+        with contextlib.suppress(DamageError):
+            files = _Files(folder / str(step), "")
+            yield files.path, json.loads(files.read(_OWNER))
+
+
 class Checkpoints:
-    def __init__(self, folder: epath.Path) -> None:
-        self._folder, self._can_rename = folder, storage.is_local(folder)
+    def __init__(self, folder: epath.Path, owner: Mapping[str, Any] | None = None) -> None:
+        self._folder, self._can_rename, self._owner = folder, storage.is_local(folder), owner
+        self.restored_step = 0  # by its folder's name
         self._orbax = ocp.Checkpointer(ocp.StandardCheckpointHandler())
 
     def save(self, step: int, state: Any) -> None:
@@ -68,6 +80,8 @@ class Checkpoints:
         return True
 
     def _finish(self, place: epath.Path, step: int) -> bool:
+        if self._owner:
+            (place / _OWNER).write_bytes(storage.json_bytes(self._owner))
         _Files(place, "").seal()
         if self._can_rename:
             place.rename(self._folder / str(step))
@@ -102,6 +116,7 @@ class Checkpoints:
         except Exception as error:  # Orbax raises almost any type
             raise _unreadable(folder, error) from error
         mesh.decided_by_lead(lambda: self._set_aside_after(step))
+        self.restored_step = step
         return jax.tree.unflatten(jax.tree.structure(like), [leaves[name] for name in target])
 
     def _newest_whole(self) -> int:

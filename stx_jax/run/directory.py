@@ -12,7 +12,7 @@ from etils import epath
 
 from stx_jax import storage
 from stx_jax.config import flatten
-from stx_jax.errors import UsageError
+from stx_jax.errors import DamageError, UsageError
 from stx_jax.run import lock, manifest
 from stx_jax.run.hashes import HashedFolder
 from stx_jax.run.model import load_prepared
@@ -89,7 +89,7 @@ class RunDirectory:
         manifest.write(self.manifest_file, fields)
 
     def _check_unhashed_text(self) -> None:
-        """Before it is vouched for. The model knows how often each style has each word."""
+        """Before it is vouched for."""
         words, offsets, styles = self._text_arrays(_TEXT_ARRAYS)
         for name, starts, end in (
             ("offsets", offsets, len(words)),
@@ -98,11 +98,21 @@ class RunDirectory:
             if starts[0] != 0 or starts[-1] != end or (np.diff(starts) <= 0).any():
                 raise self.text_files().damage(f"{name}.npy", "is damaged: it is out of order")
         if (self.model / DESCRIPTION).exists():
-            known = load_prepared(self.model).vocabulary.counts
-            for counts, own in zip(known, np.split(words, offsets[styles[1:-1]]), strict=False):
-                found = np.bincount(own.clip(0, len(counts)), minlength=len(counts))
-                if not np.array_equal(found, counts):
-                    raise self.text_files().damage("words.npy", "is damaged: it has other words")
+            self.check_text_against_model()
+
+    def check_text_against_model(self) -> None:
+        """The model knows how often each style has each word."""
+        words, offsets, styles = self._text_arrays(_TEXT_ARRAYS)
+        known = load_prepared(self.model).vocabulary.counts
+        found = [
+            np.bincount(own.clip(0, known.shape[1]), minlength=known.shape[1]).tolist()
+            for own in np.split(words, offsets[styles[1:-1]])
+        ]
+        if found != known.tolist():
+            raise DamageError(
+                f"{self.encoded / 'words.npy'} has other words than {self.model} knows, so one is "
+                "damaged or another run's. Move that folder away, and run the same command again."
+            )
 
     def _is_unhashed(self) -> bool:
         return (self.manifest() or {}).get("format_version") == 1

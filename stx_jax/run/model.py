@@ -95,8 +95,10 @@ def load_prepared(folder: epath.Path) -> Prepared:
     with held.parsing(DESCRIPTION):
         description = json.loads(files[DESCRIPTION])
         form = TextForm(**description["form"])
-        vocabulary = Vocabulary(form, description["spellings"], counts)
         config, styles = description["config"], tuple(description["styles"])
+        if counts.shape != (len(styles), len(description["spellings"])):
+            raise held.damage(TABLES, f"and {DESCRIPTION} are not of one model")
+        vocabulary = Vocabulary(form, description["spellings"], counts)
     own = held.read_all(description.get("files", [TOKENIZER]))  # format 1 had only that one
     return Prepared(config, styles, vocabulary, classifier, arrays.get("method", {}) | own)
 

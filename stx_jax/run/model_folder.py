@@ -82,7 +82,8 @@ def find_model(path: epath.PathLike) -> epath.Path:
             return folder
     cause = "holds no model" if path.exists() else "does not exist"
     raise UsageError(
-        f"{path} {cause}. Give the --workdir of a training run, or an exported folder."
+        f"{path} {cause}. Give the --workdir of a training run, or an export: a folder, a .zip, "
+        "a .tar or a .tgz."
     )
 
 

@@ -1,13 +1,16 @@
 """Whatever is lost of a run, what follows is right, or a refusal that names it."""
 
+import dataclasses
 import random
 import shutil
 
+import numpy as np
 import pytest
 from etils import epath
 
 import stx_jax
 from stx_jax.cli.main import main, train
+from stx_jax.run.checkpoints import Checkpoints
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.model import export_model, load_prepared, save_prepared
 from tests.run.damage import HARMS, harm, largest_file, released_run
@@ -130,6 +133,10 @@ def test_another_runs_model_or_checkpoints_are_refused(run, capsys):
     assert_refused(resume(run, capsys), "model holds another run: seed is 1, not 0")
     directory = RunDirectory(run)
     directory.write_manifest(directory.manifest() | {"config": prepared.config})
+    assert_refused(resume(run, capsys, "--config.seed=1"), "400 holds another run: seed is 0")
+    for listed in run.glob("checkpoints/*/XXH128SUMS"):  # as if they did not say whose they are
+        kept = [line for line in listed.read_text().splitlines()[1:] if "owner" not in line]
+        listed.write_text("\n".join(kept))
     assert_refused(resume(run, capsys, "--config.seed=1"), "checkpoints is another run's")
 
 
@@ -139,3 +146,23 @@ def test_a_runs_own_test_split_is_checked_before_it_is_scored(run, capsys):
     RunDirectory(run).corpus_files().seal()
     harm(run / "corpus" / "test.negative.txt", "cut")
     assert_refused(call(main, ["evaluate", f"--workdir={run}"], capsys), "test.negative.txt")
+
+
+def test_another_runs_text_is_refused(run, capsys):
+    directory = RunDirectory(run)
+    text = directory.load_text()
+    directory.save_text(dataclasses.replace(text, words=text.words[::-1].copy()))
+    assert_refused(resume(run, capsys), "encoded/words.npy", "another run's")
+
+
+def test_a_checkpoint_of_other_text_is_refused(run, capsys):
+    directory = RunDirectory(run)
+    other = Checkpoints(directory.checkpoints, directory.manifest() | {"corpus": "another"})
+    other.save(500, {"weights": np.ones(2)})
+    other.close()
+    assert_refused(resume(run, capsys), "checkpoints/500 holds another run", "other training text")
+
+
+def test_a_renamed_checkpoint_is_refused(run, capsys):
+    (run / "checkpoints/300").rename(run / "checkpoints/600")
+    assert_refused(resume(run, capsys), "checkpoints/600 holds step 300")
