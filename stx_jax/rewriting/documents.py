@@ -59,17 +59,24 @@ def _excerpts(passages: Sequence[Passage]) -> Iterator[_Excerpt]:
     for index, passage in enumerate(passages):
         if not passage.is_prose:
             continue
-        text, cuts = passage.text, [0]
-        for start, end in sentence_spans(text)[1:] if len(text) > _EXCERPT_CHARACTERS else ():
-            if end - cuts[-1] > _EXCERPT_CHARACTERS:
-                cuts.append(start)
-        inside: list[list[Span]] = [[] for _ in cuts]
-        cuts.append(len(text))
+        text = passage.text
+        pieces = [piece for stretch in passage.stretches for piece in _pieces(text, *stretch)]
+        starts, ends = [start for start, _ in pieces], [end for _, end in pieces]
+        inside: list[list[Span]] = [[] for _ in pieces]
         for first, last in passage.protected:
-            for i in range(bisect.bisect_right(cuts, first) - 1, bisect.bisect_left(cuts, last)):
-                inside[i].append((max(first - cuts[i], 0), min(last, cuts[i + 1]) - cuts[i]))
-        for (start, end), spans in zip(itertools.pairwise(cuts), inside, strict=True):
+            for i in range(bisect.bisect_right(ends, first), bisect.bisect_left(starts, last)):
+                inside[i].append((max(first - starts[i], 0), min(last, ends[i]) - starts[i]))
+        for (start, end), spans in zip(pieces, inside, strict=True):
             yield _Excerpt(index, start, text[start:end], tuple(spans))
+
+
+def _pieces(text: str, first: int, last: int) -> Iterator[Span]:
+    """A long stretch is cut between sentences."""
+    cuts, is_long = [first], last - first > _EXCERPT_CHARACTERS
+    for start, end in sentence_spans(text[first:last])[1:] if is_long else ():
+        if first + end - cuts[-1] > _EXCERPT_CHARACTERS:
+            cuts.append(first + start)
+    return itertools.pairwise([*cuts, last])
 
 
 _Answered = Sequence[tuple[Part, dict[_Excerpt, Result]]]

@@ -79,6 +79,7 @@ def check(marked, markup):
         "- **Food:** the soup was *{terrible>great}* (see [our {bad>good} review](bad 'bad')).",
         '```py\nif status == "bad":\n```\n\n    bad\n\nSo `bad` and <kbd>bad</kbd> is {bad>good}.',
         "\ufeff---\r\ntitle: bad\r\n---\r\n> 1. {bad>good}\r\n>    and {cold>hot}  \r\nso\\\r\n",
+        'A <i translate="no">bad <i>bad</i> bad</i> is {bad>good}, <b class=notranslate>bad</b>.',
         "+++\ntitle = 'bad'\n+++\n{bad>good}\n===",
         "| so bad too | b |\n|-|-|\n| bad | It \\| was {bad>good}. |\n| It was {bad>good} | bad |",
         "[bad], [bad][], [{bad>good}][bad], ![bad](bad) <http://bad.a> www.a.b/bad\n\n[bad]: bad",
@@ -99,6 +100,7 @@ def test_only_the_prose_of_markdown_changes(marked):
         "<pre>bad <b>bad</b></pre><textarea><p>bad</textarea><svg><text>bad</text></svg>{bad>good}",
         "<p translate=no>bad<p>{bad>good} <code>bad</code> <span class=notranslate>bad</span>",
         "<![if bad]><![bad]><!-- a -- > bad --><?bad?></>{bad>good} < {cold>hot} &lt &x <a b='bad",
+        "<?php if ($a->bad > 1) { echo 'bad'; } ?>{bad>good} <?= $b->bad ?><?php $c->bad",
         "<table><tr><th>It was bad.<td>bad<td>It was {bad>good}.<tr><td><p>{bad>good}</table>",
     ],
 )
@@ -137,6 +139,20 @@ def test_a_sentence_is_read_whole(markup, source):
 )
 def test_markup_moves_with_its_words(source, swaps, expected):
     assert rewritten(source, "markdown", swapping(swaps)) == expected
+
+
+@pytest.mark.parametrize("markup", ["markdown", "html"])
+def test_no_sentence_runs_across_a_templates_statement(markup):
+    source, seen = "{% if bad %}\nIt was bad\n{% else %}\nSo {{ bad }} cold\n{% endif %}", []
+    after = rewritten(source, markup, swapping(seen=seen))
+    assert seen == ["It was bad", "So {{ bad }} cold"]
+    assert after == source.replace("was bad", "was good").replace("cold", "hot")
+
+
+def test_a_bodys_byte_order_mark_is_no_word():
+    source, seen = "Content-Type: text/plain; charset=utf-8\n\n\ufeffbad soup\n", []
+    assert rewritten(source, "email", swapping(seen=seen)) == source.replace("bad", "good")
+    assert seen == ["bad soup"]
 
 
 def test_a_passage_whose_rewrite_has_no_place_is_left_and_flagged():
@@ -211,11 +227,13 @@ def test_only_what_the_sender_wrote_changes(transfer, charset):
         "Content-Type: text/plain; charset=klingon\n\nbad\n",
         "Content-Transfer-Encoding: base64\n\nbad\n",
         "To: a\n\nFine.\n\n-----Original Message-----\nbad\n",
+        "To: a\n\nFine.\n\nFrom b@example.com Mon May  3 09:00:00 2021\nSubject: bad\n\nbad\n",
         "To: a\n\nIt was cold.\n",  # seven bits cannot hold the rewrite
     ],
 )
-def test_a_mail_that_cannot_be_changed_safely_is_left(source):
+def test_a_mail_that_cannot_be_changed_safely_is_left(source, caplog):
     assert rewritten(source, "email", swapping({"bad": "good", "cold": "brûlé"})) == source
+    assert "klingon" not in caplog.text
 
 
 @pytest.mark.parametrize(

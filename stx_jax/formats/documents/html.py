@@ -35,6 +35,7 @@ _VOID = _names("area base br col embed frame hr img input link meta param source
 _END_IS_OPTIONAL = _names("dd dt li option p rp rt tbody td tfoot th thead tr")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,20}|#[xX][0-9a-fA-F]{1,20}|[a-zA-Z][a-zA-Z0-9]{0,31});?")
 _COMMENT_END = re.compile(r"--!?>")
+_PHP = re.compile(r"<\?(?:php|=|\s)", re.I)
 
 Attributes = dict[str, str]
 Leaves = Callable[[str, Attributes], bool]  # whether to leave an element as it is
@@ -127,6 +128,15 @@ class _Reader(html.parser.HTMLParser):
         """Ends where a browser ends it, whichever Python this is."""
         end = _COMMENT_END.search(self.rawdata, i + 2)
         return end.end() if end else -1
+
+    def parse_pi(self, i: int) -> int:
+        """PHP goes on past the `>` of `->`, to its `?>` or the end of the file."""
+        if not _PHP.match(self.rawdata, i):
+            return super().parse_pi(i)
+        if self._open[-1].is_prose:
+            self.end_passage()
+        end = self.rawdata.find("?>", i)
+        return end + 2 if end >= 0 else -1
 
     @property
     def _offset(self) -> int:

@@ -9,10 +9,11 @@ from stx_jax.formats.documents.passages import Passage, PassageBuilder
 # From here on, it is a signature or someone else's mail.
 _THE_REST = re.compile(
     r"^(?:-- ?\r?$|-{2,} ?(?:Original|Forwarded) message|-----BEGIN PGP |Begin forwarded message"
-    r"|Sent from my |Get Outlook for |From: .*\n(?:Sent|Date|To): )",
+    r"|Sent from my |Get Outlook for |From: .*\n(?:Sent|Date|To): "
+    r"|From \S+ .*\d:\d\d.*\n[\w-]+: )",  # the next mail of an mbox
     re.I | re.M,
 )
-_UNTOUCHED = re.compile(r"\s*(?:[>|]|--|\W*$)")
+_UNTOUCHED = re.compile(r"\ufeff?\s*(?:[>|]|--|\W*$)")
 _ATTRIBUTION = re.compile(r"(?:wrote|writes|écrit|schrieb.*|escribió|scritto|schreef.*)\s?:\s*$")
 _ATTRIBUTION_START = re.compile(r"(?:On|Le|Am|El|Il|Op) .*\d")
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])[ \t]+")

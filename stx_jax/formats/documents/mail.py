@@ -36,8 +36,13 @@ def mail_parts(source: str) -> list[Part]:
         if headers.get_content_type() in ("text/plain", "text/html") and not is_attached:
             try:
                 parts.append(_Body(headers, source[first:last], first).part())
-            except (LookupError, UnicodeError, binascii.Error) as error:
-                _log.warning("A body of the mail cannot be decoded, so it is left: %s", error)
+            except (LookupError, UnicodeError, binascii.Error):
+                # With no word of the mail, since a service logs this too.
+                _log.warning(
+                    "Part %d of the mail cannot be decoded, so it is left. Its charset or its "
+                    "transfer encoding is unknown or wrong.",
+                    count,
+                )
     return parts
 
 

@@ -28,6 +28,7 @@ _CLOSER = re.compile(r"\n:::+\Z")
 _SPECIAL = regex.compile(r"[\\`*_\[\]<>&#|~${}]|!$|^[-+=:]|(?<=^\d+)[.)](?= |$)")
 _FOOTNOTE = re.compile(r"\[\^[^\s\[\]]+\]")
 _TAG = re.compile(r"<(/?)(\w+)")
+_UNTRANSLATED = re.compile(r"""\btranslate\s*=\s*["']?no\b|\bnotranslate\b""", re.I)
 _Rule = Callable[[StateInline, bool], bool]
 
 
@@ -160,8 +161,14 @@ def _verbatim_until(
 ) -> int:
     """The token that closes code in HTML tags, or a link whose text is also its address."""
     later, tag = range(index + 1, len(children)), _tag(children[index])
-    if tag in CODE or tag in ("script", "style", "pre", "textarea"):
-        return next((i for i in later if _tag(children[i]) == f"/{tag}"), len(children) - 1)
+    is_marked = tag not in ("", "img") and _UNTRANSLATED.search(children[index].content)
+    if is_marked or tag in CODE or tag in ("script", "style", "pre", "textarea"):
+        depth = 1
+        for i in later:
+            depth += {tag: 1, f"/{tag}": -1}.get(_tag(children[i]), 0)
+            if not depth:
+                return i
+        return len(children) - 1
     if children[index].type == "link_open":
         closing = next(i for i in later if children[i].type == "link_close")
         if content[slice(*spans[closing])] in ("]", "][]") or children[index].markup == "autolink":

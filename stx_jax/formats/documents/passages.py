@@ -17,10 +17,11 @@ Locate = Callable[[int], int]  # from an offset in what was parsed to one in the
 
 LETTER = r"(?:(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])\w)"  # of a script that has spaces
 _WORD = regex.compile(LETTER + "+")
-_CHUNK = regex.compile(r"[^ \t\r\n\f|]+(?: [^ \t\r\n\f|]+)*|\||[ \t\r\n\f]+")
+_CHUNK = regex.compile(r"[^ \t\r\n\f|\ufeff]+(?: [^ \t\r\n\f|\ufeff]+)*|\||[ \t\r\n\f]+")
+_STATEMENT = regex.compile(r" ?(?:\{%.{0,300}?%\}|<%(?!=).{0,300}?%>) ?")  # of a template
 # What templates and dialects of Markdown read as syntax, where our parsers see text.
 _SYNTAX = regex.compile(
-    r"\{\{.{0,300}?\}\}|\{%.{0,300}?%\}|\{[#.:][^{}]{0,200}\}|\[\[[^\[\]]{0,200}\]\]"
+    r"\{\{.{0,300}?\}\}|<%=.{0,300}?%>|\{[#.:][^{}]{0,200}\}|\[\[[^\[\]]{0,200}\]\]"
     r"|\[[!^@][^\[\]]{0,80}\]|\B:[\w+-]{1,40}:\B|<[^<>]{0,300}>|\b(?:https?://|www\.)\S+"
 )
 _CELL_OF_PROSE = regex.compile(r"\S \S+ \S|\p{L}[.!?。！？]$")
@@ -53,6 +54,13 @@ class Passage:
         editable = (self.text[s.start : s.end] for s in self.segments if not s.fixed)
         has_letters = any(map(str.isalpha, itertools.chain.from_iterable(editable)))
         return has_letters and (not self.in_cell or bool(_CELL_OF_PROSE.search(self.text)))
+
+    @property
+    def stretches(self) -> list[Span]:
+        """What lies between a template's statements. No sentence runs across one."""
+        edges = [0, *(at for match in _STATEMENT.finditer(self.text) for at in match.span())]
+        pairs = zip(edges[::2], [*edges[1::2], len(self.text)], strict=True)
+        return [(start, end) for start, end in pairs if start < end]
 
     @functools.cached_property
     def protected(self) -> list[Span]:
