@@ -71,7 +71,7 @@ def _rows(lines: Iterable[str], header: Header, columns: list[int], name: str) -
         body = raw.rstrip("\r\n")
         end = raw[len(body) :] or "\n"
         if width == 1 and len(cells) > 1:  # with one column, a comma separates nothing
-            cells = [dialect.delimiter.join(cells)]
+            cells = [body]
             body = joined(cells, dialect)
         values = [cells[column] if column < len(cells) else "" for column in columns]
         ragged = any(cell.strip() for cell in cells[width:])
@@ -80,7 +80,7 @@ def _rows(lines: Iterable[str], header: Header, columns: list[int], name: str) -
             yield row._replace(raw=raw)
             continue
         if len(cells) != width and not ragged and "".join(cells).strip():
-            counts = f"{len(cells)} cells under {width} headers"
+            counts = f"{len(cells)} cell{'s' * (len(cells) != 1)} under {width} headers"
             doubt(len(cells), line, f"{counts}. Check that rows like it have not shifted.")
         if len(written) > 1 < width and _look_like_rows(written, dialect, width):
             doubt(

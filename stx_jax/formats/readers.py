@@ -28,13 +28,7 @@ _NOT_TEXT = {
     **dict.fromkeys((".arrow", ".feather"), "a binary table. Export it as Parquet or CSV first."),
     ".parquet": "a table. Give it as --table, with --text-column.",
 }
-_BINARY_SIGNATURES = (
-    b"PK\x03\x04",
-    b"\xd0\xcf\x11\xe0\xa1\xb1",
-    b"\x1f\x8b\x08",
-    b"%PDF-1.",
-    b"PAR1\x15",
-)
+_BINARY_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1", b"\x1f\x8b\x08", b"%PDF-1.")
 
 # Valid bytes never decode to a lone surrogate. Marking the bad ones with it, where "strict"
 # would lose the whole chunk, tells their line and lets the lines before it through.
@@ -139,6 +133,8 @@ def _decode(chunks: Iterator[bytes], codec: webencodings.Encoding, name: str) ->
     first = next(chunks, b"")
     if not first:
         return
+    if first.startswith(b"PAR1\x15"):
+        raise UsageError(f"{name} is Parquet. Give it as --table, in a file named NAME.parquet.")
     if first.startswith(_BINARY_SIGNATURES):
         raise UsageError(f"{name} is a spreadsheet, document or archive. {_SAVE_AS_TEXT}")
     # The decoder waits for three bytes in case of a byte-order mark, which would hold back a

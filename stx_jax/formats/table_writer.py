@@ -1,6 +1,8 @@
 """Writes a table back as it was written, with columns added."""
 
+import base64
 import json
+import logging
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
@@ -17,6 +19,8 @@ Value = str | int | float | None
 
 _UNPRINTABLE = regex.compile(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _STRING_OR_BREAK = regex.compile(r'("(?:[^"\\]++|\\.)*+")|[\r\n]\s*')
+
+_log = logging.getLogger(__name__)
 
 
 def json_line(value: object) -> str:
@@ -45,7 +49,7 @@ class TableWriter:
         if row.around is None:
             self._stream.write(row.raw)
         elif isinstance(row.cells, Mapping):
-            self._stream.write(_fields(row.cells, self.added_columns, values).join(row.around))
+            self._stream.write(_fields(row, row.cells, self.added_columns, values).join(row.around))
         else:
             self._stream.write(self._cells(values).join(row.around))
 
@@ -73,11 +77,11 @@ class JsonLinesWriter:
         if not isinstance(cells, Mapping):
             cells = dict(zip(self._names, cells + [""] * len(self._names), strict=False))
         if row.around is None or self._table.dialect:
-            opened = json_line({name: _finite(cell) for name, cell in cells.items()})[:-1]
+            opened = json_line({name: _as_json(cell) for name, cell in cells.items()})[:-1]
         else:
             written = row.around[0][row.around[0].index("{") :]
             opened = _STRING_OR_BREAK.sub(lambda match: match[1] or "", written)
-        self._stream.write(opened + _fields(cells, self.added_columns, values) + "}\n")
+        self._stream.write(opened + _fields(row, cells, self.added_columns, values) + "}\n")
 
     def close(self) -> None:
         pass
@@ -89,11 +93,16 @@ def check_row(table: Table, row: Row) -> Row:
     return row
 
 
-def _fields(existing: Mapping[str, Any], names: Sequence[str], values: Sequence[Any]) -> str:
+def _fields(row: Row, existing: Mapping[str, Any], names: list[str], values: Sequence[Any]) -> str:
     added = dict(zip(unused_names(names, existing), values, strict=True))
+    for usual, name in zip(names, added, strict=True):
+        if usual != name:
+            _log.warning("Line %d has its own %r, so ours is %r there.", row.line, usual, name)
     return (", " if existing else "") + json_line(added)[1:-1]
 
 
-def _finite(cell: Any) -> Any:
-    """JSON has no NaN or infinity."""
+def _as_json(cell: Any) -> Any:
+    """JSON has no bytes, NaN or infinity."""
+    if isinstance(cell, bytes):
+        return base64.b64encode(cell).decode()
     return None if isinstance(cell, float) and not math.isfinite(cell) else cell

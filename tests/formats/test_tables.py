@@ -50,6 +50,7 @@ def test_any_cells_are_read_back(rows, delimiter, titles):
         ('label, text\n1, "a, b"\n', "a, b"),
         ('text\tlabel\n"Fine" he said\t1\n', '"Fine" he said'),
         ("text\nwell, yes\n", "well, yes"),
+        ('text\n"Well", he said\n', '"Well", he said'),
         ("Text\nid,text\n1,a\n", "a"),
         ('{"Text": "a", "label": 1}\n', "a"),
         ('{"text": null}\n', ""),
@@ -228,3 +229,14 @@ def test_rewrites_are_no_formulas_and_are_read_back(tmp_path_factory, rows):
     assert list(map(len, opened)) == list(map(len, rows))
     assert not any(cell.lstrip().startswith(tuple("=+-@")) for row in opened for cell in row)
     assert read_rewrites(path, ["the source"] * len(rows)) == rows
+
+
+def test_a_later_row_that_has_an_added_name_keeps_it_and_is_named(caplog):
+    out = rewritten('{"text": "a"}\n{"text": "b", "score": 7}\n', ["x", 1])
+    assert json.loads(out.splitlines()[1]) == {
+        "text": "b",
+        "score": 7,
+        "rewrite": "x",
+        "score_2": 1,
+    }
+    assert "Line 2 has its own 'score'" in caplog.text
