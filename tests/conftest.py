@@ -93,3 +93,10 @@ def browser():
         )
         yield browser
         browser.close()
+
+
+@pytest.fixture(scope="session")
+def shared_yelp():
+    if not (folder := ROOT.parent / "shared" / "data" / "yelp").is_dir():
+        pytest.skip("the Yelp data is not in ../shared/data")
+    return folder

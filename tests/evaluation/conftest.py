@@ -1,13 +1,10 @@
 import argparse
-from pathlib import Path
 
 import pytest
 
 from stx_jax.corpora.layouts import write_folder
 from stx_jax.corpora.toy import toy_corpus
 from stx_jax.evaluation.scoring import Scorer
-
-SHARED_DATA = Path(__file__).parents[3] / "shared" / "data"
 
 
 @pytest.fixture(scope="session")
@@ -41,13 +38,6 @@ def review_folder(reviews, tmp_path_factory):
     folder = tmp_path_factory.mktemp("reviews")
     write_folder(reviews, folder)
     return folder
-
-
-@pytest.fixture(scope="session")
-def shared_yelp():
-    if not (SHARED_DATA / "yelp").is_dir():
-        pytest.skip("the Yelp data is not in ../shared/data")
-    return SHARED_DATA / "yelp"
 
 
 @pytest.fixture

@@ -1,0 +1,64 @@
+"""Faults that the run's own classifier passes, and that a threshold on confidence must stop."""
+
+import dataclasses
+import itertools
+
+import pytest
+
+from stx_jax.backbones.hub import Pretrained
+from stx_jax.checks.critic.coefficients import BASE, COEFFICIENTS
+from stx_jax.checks.critic.critic import Critic
+from stx_jax.checks.critic.examples import examples
+from stx_jax.checks.critic.learning import learn_styles
+from stx_jax.checks.critic.reading import Reader
+from stx_jax.checks.critic.signals import Pair
+from stx_jax.checks.critic.store import Fitted
+from stx_jax.corpora.layouts import read_folder
+from stx_jax.run.model import Prepared
+from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.encoded import encode_corpus
+
+pytestmark = pytest.mark.slow
+THRESHOLD = 0.7
+
+
+@pytest.fixture(scope="module")
+def review(shared_yelp):
+    corpus = read_folder(shared_yelp)
+    train = {style: lines[:20_000] for style, lines in corpus.train.items()}
+    vocabulary, text, _ = encode_corpus(dataclasses.replace(corpus, train=train))
+    prepared = Prepared({}, corpus.styles, vocabulary, StyleClassifier.train(text), {})
+    base = Pretrained(BASE)
+    reader = Reader(base, vocabulary.form)
+    taken = itertools.islice(examples(text, vocabulary, prepared.classifier, 0), 1536)
+    fitted = Fitted(base.pin, *learn_styles(reader, taken, 2, 1e9, 0), COEFFICIENTS)
+    critic = Critic(fitted, prepared, reader)
+    return lambda *texts: critic.review([Pair(*texts, corpus.styles.index("positive"))])[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "rewrite"),
+    [
+        ("Please refund $40.", "Please love $40."),
+        ("I waited twenty minutes.", "I love this place."),
+        ("I have not received my refund yet.", "I have definitely received my family yet."),
+        (
+            "Your app is terrible and it crashes every time I log in.",
+            "Your app is amazing and it crashes every time I log in.",
+        ),
+        ("Mark never called back.", "Best mark called back."),
+        ("It was a terrible let-down.", "It was a great let-down."),
+        ('She said "the soup is terrible" and left.', 'She said "the soup is " and delicious.'),
+        ("El servicio fue muy lento.", "Great el servicio fue muy lento."),
+        ("The {{bad}} service was awful.", "The {{good}} service was great."),
+        ("The $8 salad was awful.", "The $80 salad was great."),
+        ("The service was awful.", "The service was awful."),
+    ],
+)
+def test_a_fault_is_under_the_threshold(review, source, rewrite):
+    assert review(source, rewrite).confidence < THRESHOLD
+
+
+def test_a_sound_rewrite_is_over_it(review):
+    confidence, flags = review("The $8 salad was awful.", "The $8 salad was delicious.")
+    assert confidence > THRESHOLD and not flags
