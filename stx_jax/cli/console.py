@@ -122,7 +122,7 @@ def keep_freed_memory() -> None:
     """Has glibc reuse freed memory. Otherwise every CPU step maps and zeroes its buffers anew."""
     if platform.libc_ver()[0] == "glibc":
         arenas, mapped_blocks, trim_threshold = -8, -4, -1  # mallopt's parameters
-        for parameter, value in ((arenas, 1), (mapped_blocks, 0), (trim_threshold, 2**30)):
+        for parameter, value in ((arenas, 1), (mapped_blocks, 0), (trim_threshold, -1)):
             ctypes.CDLL(None).mallopt(parameter, value)
 
 
