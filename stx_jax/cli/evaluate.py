@@ -4,14 +4,16 @@
 """
 
 import argparse
+import dataclasses
 import sys
+from typing import Any
 
 from stx_jax.cli.console import at_least, keep_compiled_code
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--workdir", required=True, help="the run directory")
+    add("--workdir", required=True, help="the run directory, or a folder of seeds")
     add("--split", choices=("test", "dev"), default="test", help="tune on dev (default: test)")
     add("-n", type=int, default=5, help="rewrites of each line, for diversity (default: 5)")
     add("--limit", type=at_least(1), metavar="LINES", help="only the first lines of each style")
@@ -37,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from stx_jax.api.evaluate import Evaluation, evaluate
     from stx_jax.evaluation.systems import parse_systems
-    from stx_jax.evaluation.tables import print_table
+    from stx_jax.run.seeds import runs_in
 
     keep_compiled_code()
     same = ("split", "n", "limit", "sample", "source", "target", "strength", "weight", "outside")
@@ -46,9 +48,16 @@ def run(args: argparse.Namespace) -> None:
         systems=parse_systems(args.system),
         overlay=args.overlay,
         config=args.overrides,
-        out=args.out,
     )
-    table, folder = evaluate(args.workdir, asked)
+    runs = runs_in(args.workdir)
+    for workdir in runs:
+        out = args.out and (f"{args.out}/{workdir.name}" if runs[1:] else args.out)
+        _show(*evaluate(str(workdir), dataclasses.replace(asked, out=out)))
+
+
+def _show(table: dict[str, Any], folder: object) -> None:
+    from stx_jax.evaluation.tables import print_table
+
     print_table(table, directions=len(table["systems"]["copy"]["directions"]) > 2)
     if draws := table.get("unranked_draws"):
         scores = " / ".join(f"{draws[f'diversity_{order}']:.1f}" for order in (4, 3, 2))

@@ -4,13 +4,16 @@ import argparse
 import json
 import sys
 
+from stx_jax.errors import UsageError
 
-def add_system_arguments(parser: argparse.ArgumentParser) -> None:
+
+def add_system_arguments(parser: argparse.ArgumentParser, required: bool = True) -> None:
     """The options that name a corpus and output files; `stx study` shares them."""
     parser.add_argument("--data", required=True, metavar="DIR", help="the corpus's folder")
     parser.add_argument(
         "--system",
-        required=True,
+        required=required,
+        default=[],
         action="extend",
         nargs="+",
         metavar="NAME=PATTERN",
@@ -27,7 +30,15 @@ def add_system_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "A NAME given several times is one system run with several seeds."
-    add_system_arguments(parser)
+    add_system_arguments(parser, required=False)
+    parser.add_argument(
+        "--run",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="NAME=RUN",
+        help="the outputs that `stx evaluate` wrote for a run, or for each of its seeds",
+    )
     parser.add_argument(
         "--compare",
         action="append",
@@ -61,12 +72,14 @@ def run(args: argparse.Namespace) -> None:
     from stx_jax.evaluation import outside, systems, tables
     from stx_jax.evaluation.tables import cells, terminal
 
+    if not args.system and not args.run:
+        raise UsageError("Give --system NAME=PATTERN, or --run NAME=RUN.")
     names = ("classifier", "language_model", "embedder")
     named = {name: model for name in names if (model := getattr(args, f"outside_{name}"))}
     judges = outside.OutsideJudges(**named) if args.outside or named else None
     table = systems.score(
         args.data,
-        systems.parse_systems(args.system),
+        systems.parse_systems(args.system + systems.run_patterns(args.run, args.split)),
         source=args.source,
         target=args.target,
         split=args.split,

@@ -4,6 +4,7 @@ import argparse
 import logging
 
 from stx_jax.cli.console import at_least, for_output, keep_compiled_code
+from stx_jax.errors import UsageError
 
 JOINS_HOSTS = True
 
@@ -21,10 +22,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="download the corpus and prepare the run directory, as on a login node, and stop",
     )
+    parser.add_argument(
+        "--seeds", type=_seeds, metavar="0,1,2", help="a run for each, in WORKDIR/seed0 and so on"
+    )
     hosts = parser.add_argument_group("several hosts (srun and TPU VMs need none of these)")
     hosts.add_argument("--coordinator", metavar="HOST:PORT", help="where process 0 listens")
     hosts.add_argument("--processes", type=at_least(1), metavar="N", help="in all")
     hosts.add_argument("--process-id", type=int, metavar="I", help="this one, from 0")
+
+
+def _seeds(text: str) -> list[int]:
+    return list(dict.fromkeys(map(at_least(0), text.split(","))))
 
 
 def run(args: argparse.Namespace) -> None:
@@ -36,7 +44,10 @@ def run(args: argparse.Namespace) -> None:
     from stx_jax.api.benchmark import prepare_benchmark, train_benchmark
     from stx_jax.api.configs import read_config
     from stx_jax.methods import METHODS
+    from stx_jax.run.seeds import seed_folder
 
+    if args.seeds and "seed" in args.overrides:
+        raise UsageError("Give --seeds or --config.seed, not both.")
     name, settings = read_config(args.config, args.overrides)
     if (paper := METHODS[settings.method].paper) and settings.recipe != "paper":
         logging.getLogger(__name__).info(
@@ -48,13 +59,18 @@ def run(args: argparse.Namespace) -> None:
     if not args.prepare_only:
         join_hosts(args.coordinator, args.processes, args.process_id)
     keep_compiled_code()
-    if args.prepare_only:
-        prepare_benchmark(settings, workdir)
-        return
-    train_benchmark(settings, workdir)
-    with mesh.together():
-        if mesh.is_lead_host():
-            show_samples(workdir)
+    runs = {} if args.seeds else {workdir: settings}
+    for seed in args.seeds or ():
+        _, own = read_config(args.config, args.overrides | {"seed": seed})
+        runs[str(seed_folder(workdir, seed))] = own
+    for folder, own in runs.items():
+        if args.prepare_only:
+            prepare_benchmark(own, folder)
+            continue
+        train_benchmark(own, folder)
+        with mesh.together():
+            if mesh.is_lead_host():
+                show_samples(folder)
 
 
 def show_samples(workdir: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from jaxtyping import Float
+from scipy import special
 
 RESAMPLES = 1000
 Sums = Float[np.ndarray, " statistics"]
@@ -37,6 +38,19 @@ def percentage(values: Sequence[float] | np.ndarray, counts: np.ndarray | None =
 
 def perplexity(nats_and_lengths: Float[np.ndarray, "lines 2"]) -> Measure:
     return Measure(nats_and_lengths, lambda sums: float(np.exp(sums[0] / sums[1])))
+
+
+def seed_error(values: Sequence[float]) -> Resampled:
+    """Draws of how far the mean of these runs is from that of all seeds: Student's t.
+
+    Resampling three seeds would miss most of that. Each system gets draws of its own.
+    """
+    if len(values) < 2:
+        return np.zeros(RESAMPLES)
+    generator = np.random.default_rng(np.sort(np.array(values, np.float32)).view(np.uint32))
+    shares = generator.permutation(RESAMPLES) + 0.5
+    spread = np.std(values, ddof=1) / len(values) ** 0.5
+    return spread * special.stdtrit(len(values) - 1, shares / RESAMPLES)
 
 
 def interval(resampled: Resampled) -> list[float]:

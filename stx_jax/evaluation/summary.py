@@ -72,4 +72,8 @@ def _mean(runs: Sequence[Measured], name: str, lines: slice = slice(None)) -> fl
 
 
 def _resampled(runs: Sequence[Measured], name: str) -> Resampled:
-    return np.mean([run.measures[name].resampled for run in runs], axis=0)
+    """Over the lines and over the seeds."""
+    measures = [run.measures[name] for run in runs]
+    mean = np.mean([measure.resampled for measure in measures], axis=0)
+    error = bootstrap.seed_error([measure.value() or 0.0 for measure in measures])
+    return np.clip(mean + error, 0, np.inf if name.endswith("perplexity") else 100)

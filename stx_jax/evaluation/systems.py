@@ -14,6 +14,7 @@ from stx_jax.evaluation.scoring import Scorer, Table
 from stx_jax.evaluation.split import Outputs, Split
 from stx_jax.formats.readers import read_lines
 from stx_jax.formats.spreadsheets import unguarded
+from stx_jax.run.seeds import runs_in
 
 System: TypeAlias = epath.PathLike | Outputs  # a pattern of file names, or the outputs themselves
 
@@ -90,6 +91,24 @@ def read_rewrites(
     if len(rows) == len(sources) and any(len(row) > 2 and not row[2].isdigit() for row in rows):
         return unguarded(rows, path)
     return unguarded([line.split("\t") for line in read_outputs(path, sources, encoding)], path)
+
+
+def run_patterns(arguments: Iterable[str], split: str) -> list[str]:
+    """NAME=PATTERN for each NAME=RUN, or for each of its seeds."""
+    patterns = []
+    for argument in arguments:
+        name, _, path = argument.partition("=")
+        if not name.strip() or not path:
+            raise UsageError(f"--run {argument!r} is not NAME=RUN. Write it as in mine=runs/mine.")
+        for run in runs_in(path):
+            folder = run / "eval" / ("" if split == "test" else split)
+            if not any(folder.glob("outputs.*.txt")):
+                raise UsageError(
+                    f"{run} has no {split} outputs. Make them with "
+                    f"`stx evaluate --workdir {run} --split {split}`."
+                )
+            patterns.append(f"{name}={folder}/outputs.{{style}}.txt")
+    return patterns
 
 
 def parse_systems(arguments: Iterable[str]) -> dict[str, list[str]]:

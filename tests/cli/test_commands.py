@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 
 from stx_jax.cli.main import evaluate, main, train
+from stx_jax.corpora.builtin import load_corpus
+from stx_jax.corpora.layouts import write_folder
 from stx_jax.corpora.toy import toy_corpus
 from tests.support import assert_refused, call, tiny_arguments
 
@@ -164,3 +166,18 @@ def test_evaluate_writes_scores_outputs_and_the_report(trained, method, tmp_path
     arguments = ["transfer", run, "--from", "negative", "--to", "positive"]
     assert outputs == call(main, arguments, capsys, sources).out.splitlines()
     assert (run / "eval" / "strength.png").exists() and (run / "eval" / "report.html").exists()
+
+
+@pytest.mark.slow
+def test_seeds_are_trained_evaluated_and_scored_together(tmp_path, capsys):
+    write_folder(load_corpus("toy", ""), tmp_path / "data")
+    brief = "--config.train.steps=2", "--seeds=0,3"
+    assert call(train, tiny_arguments("editor", tmp_path / "runs", *brief), capsys).status == 0
+    manifests = sorted(tmp_path.glob("runs/*/run.json"))
+    seeds = {m.parent.name: json.loads(m.read_text())["config"]["seed"] for m in manifests}
+    assert seeds == {"seed0": 0, "seed3": 3}
+    score = ["score", f"--data={tmp_path}/data", f"--run=mine={tmp_path}/runs", "--json"]
+    assert_refused(call(main, score, capsys), "seed0 has no test outputs")
+    quick = f"--workdir={tmp_path}/runs", "-n1", "--sample=0", "--strength=0"
+    assert call(main, ["evaluate", *quick], capsys).status == 0
+    assert json.loads(call(main, score, capsys).out)["systems"]["mine"]["runs"] == 2

@@ -156,3 +156,15 @@ def test_style_words_allow_for_uneven_styles():
 def test_scoring_needs_neither_jax_nor_torch():
     code = "import sys, stx_jax.evaluation.systems; print({'jax', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_difference_within_the_spread_of_seeds_is_not_significant(scorer, right):
+    runs = {"uneven": [right, right, emptied(right, 30)], "even": [right] * 3}
+    table = scorer.table(
+        runs | {"once": emptied(right, 10)}, [("even", "uneven"), ("even", "once")]
+    )
+    of_seeds, of_lines = (each["scores"]["accuracy"] for each in table["comparisons"])
+    assert of_seeds["difference"] == pytest.approx(of_lines["difference"])
+    assert of_lines["p_value"] < 0.01 and of_seeds["p_value"] > 0.1
+    low, high = table["systems"]["uneven"]["intervals"]["accuracy"]
+    assert low < 50 and high == 100
