@@ -93,6 +93,8 @@ def ctranslate2_racers(base: Base, network: Any) -> dict[str, Racer]:
     import ctranslate2
     import transformers
 
+    numbers = base.tokenizer.get_vocab()
+
     def racer(translator: Any) -> Racer:
         def race(sentences: Tokens, size: int) -> Tokens:
             spell = base.tokenizer.id_to_token
@@ -105,7 +107,7 @@ def ctranslate2_racers(base: Base, network: Any) -> dict[str, Racer]:
                 return_end_token=True,
             )
             spelt = (result.hypotheses[0][len(base.opening) :] for result in results)
-            return [list(map(base.tokenizer.token_to_id, tokens)) for tokens in spelt]
+            return [[numbers[token] for token in tokens] for tokens in spelt]
 
         return race
 
