@@ -10,8 +10,10 @@ from stx_jax.api import sharing
 from stx_jax.checks.critic.critic import Critic, Review, load_critic
 from stx_jax.checks.critic.signals import Pair
 from stx_jax.config import Settings
+from stx_jax.contracts import Request
 from stx_jax.errors import UsageError, unknown
 from stx_jax.methods import METHODS
+from stx_jax.methods.protocol import Compiles
 from stx_jax.methods.settings import for_inference, freeze
 from stx_jax.rewriting.documents import rewrite_documents
 from stx_jax.rewriting.glossary import as_glossary
@@ -23,6 +25,7 @@ from stx_jax.run.model_folder import find_model
 from stx_jax.text.style_names import fold
 
 Texts = str | Iterable[Any] | None
+_WARMED_WORDS = (3, 9, 13, 16, 24, 36, 48, 64, 100)
 _CHUNK = 512  # inputs held in their working form at a time
 
 
@@ -131,15 +134,22 @@ class Model:
 
     def warmup(self) -> None:
         """Compiles every shape that `transfer` uses, so that no request waits for that."""
-        vocabulary = self._rewriter.vocabulary
+        rewriter = self._rewriter
+        method, vocabulary = rewriter.method, rewriter.vocabulary
         usable = ~vocabulary.fixed & [word.isalpha() for word in vocabulary.words]
         word = vocabulary.words[(vocabulary.evidence[0] * vocabulary.counts[0] * usable).argmax()]
-        texts = [" ".join([word] * length) for length in (3, 9, 13, 16, 24, 36, 48, 64, 100)]
-        like = word if "like" in self._rewriter.method.options else None
-        for n in (1, 2):
-            self.transfer(texts, self.styles[1], source=self.styles[0], n=n, like=like)
+        texts = [" ".join([word] * length) for length in _WARMED_WORDS]
+        if isinstance(method, Compiles):
+            method.compile(rewriter.params)
+        else:  # at one level, and with no critic to ask for more
+            like = word * ("like" in method.options)
+            level = rewriter.dial.levels[rewriter.dial.first]
+            for n in (1, 2):
+                fitting = filter(method.fits, texts)
+                rewriter.generate([Request(text, (), 0, 1, 0, level, n, like) for text in fitting])
+        self.transfer(texts[0], self.styles[1], source=self.styles[0])
         if self.has_critic:
-            self.review(texts, texts[::-1], self.styles[1])
+            self.review(texts, [f"{text} ." for text in texts], self.styles[1])
 
     def export(self, destination: epath.PathLike) -> None:
         """Writes a small folder that `load` opens anywhere, with no corpus or checkpoints."""

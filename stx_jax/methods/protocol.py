@@ -91,6 +91,13 @@ class LearnsPairs(Protocol):
 
 
 @runtime_checkable
+class Compiles(Protocol):
+    """A method that can compile all its shapes sooner than by rewriting a text of each length."""
+
+    def compile(self, params: Params) -> None: ...
+
+
+@runtime_checkable
 class HasLatents(Protocol):
     """A method that decodes from one vector a sentence, which a report can then draw."""
 

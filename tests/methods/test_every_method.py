@@ -4,6 +4,7 @@ import jax
 import numpy as np
 import pytest
 
+import stx_jax
 from stx_jax.methods import METHODS
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.rewriter import Rewriter
@@ -93,3 +94,13 @@ def test_a_later_update_reuses_what_the_first_computed(name):
         str(jax.make_jaxpr(second.loss)(params, b, key)) for b in (batch, batch | shared)
     )
     assert 0 < helped.count("dot_general") < alone.count("dot_general") / 2
+
+
+@pytest.mark.slow
+def test_after_warming_up_the_editor_compiles_nothing(trained, caplog):
+    model = stx_jax.load(trained("editor"))
+    model.warmup()
+    with jax.log_compiles():
+        for clauses in range(1, 9):
+            model.transfer("the soup was bland and " * clauses + "cold .", "positive", n=3)
+    assert "Compiling" not in caplog.text

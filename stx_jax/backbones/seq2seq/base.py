@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from stx_jax.backbones.activations import ACTIVATIONS
 from stx_jax.backbones.hub import Pretrained
 from stx_jax.backbones.seq2seq.decoder import SOURCE_LENGTHS
 from stx_jax.backbones.seq2seq.families import FAMILIES
-from stx_jax.backbones.seq2seq.layers import ACTIVATIONS
 from stx_jax.backbones.seq2seq.network import Weights
 from stx_jax.errors import UsageError
 

@@ -70,6 +70,16 @@ class Decoder:
             if alike:
                 self._run(alike, length, plan._replace(passes=passes))
 
+    def compile(self, plan: Plan) -> None:
+        """Takes one step with few sentences and with many, at each length that has a shape."""
+        edges = sorted({*_ENCODED_LENGTHS, *SOURCE_LENGTHS})
+        for length, shorter in zip(SOURCE_LENGTHS, (0, *SOURCE_LENGTHS), strict=False):
+            sizes = [max(edge + 1, 12) for edge in (0, *edges) if shorter <= edge < length]
+            sizes = [size for size in sizes if size <= self._shape.max_tokens or self._shape.is_t5]
+            crowd = sizes[:1] * (plan.passes[length == SOURCE_LENGTHS[-1]][0] + 1)
+            for lengths in [*([size] for size in sizes), crowd + sizes]:
+                self.run([Task([0] * n, Search((0,), (0,), 2)) for n in lengths], plan)
+
     def encoded(self, sources: Sequence[Sequence[int]]) -> list[Float[np.ndarray, "length width"]]:
         states: dict[int, np.ndarray] = {}
         for members, packed in _rows(sources):

@@ -1,7 +1,6 @@
 """The Transformer layer of BART and T5. Its kernels are frozen; low-rank adapters learn."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import NamedTuple
 
 import flax.linen as nn
@@ -9,13 +8,9 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
+from stx_jax.backbones.activations import ACTIVATIONS
+
 ADAPTERS = "adapters"  # the Flax collection
-ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
-    "gelu": lambda x: x * (1 + jax.lax.erf(x * 0.5**0.5)) / 2,  # jax.nn takes the slower erfc
-    "gelu_new": jax.nn.gelu,
-    "relu": jax.nn.relu,
-    "silu": jax.nn.silu,
-}
 States = Float[Array, "rows length width"]
 Bias = Float[Array, "rows #heads length keys"]
 KeysAndValues = tuple[Float[Array, "rows keys inner"], Float[Array, "rows keys inner"]]

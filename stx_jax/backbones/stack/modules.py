@@ -4,20 +4,15 @@ Products take their operands in the precision of the kernel, and all else is flo
 """
 
 import dataclasses
-import functools
-from typing import Any
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from stx_jax.backbones.activations import ACTIVATIONS
+
 States = Float[Array, "rows tokens width"]
-ACTIVATIONS: dict[str, Any] = {
-    "gelu": functools.partial(nn.gelu, approximate=False),
-    "gelu_new": nn.gelu,
-    "relu": nn.relu,
-}
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stx_jax.backbones.stack.modules import ACTIVATIONS, Architecture
+from stx_jax.backbones.activations import ACTIVATIONS
+from stx_jax.backbones.stack.modules import Architecture
 
 Params = dict[str, Any]
 

@@ -137,6 +137,9 @@ class FineTuned(Method):
             for request, rewrites in zip(requests, written, strict=True)
         ]
 
+    def compile(self, params: Params) -> None:
+        self.writer(params).compile()
+
     def writer(self, params: Params) -> Writer:
         """Made once for each set of parameters, since it holds the base with them merged in."""
         with self._loading:

@@ -69,6 +69,9 @@ class Writer:
         self._search(again, rounds=1)
         return list(map(self._ranked, jobs))
 
+    def compile(self) -> None:
+        self._decoder.compile(BRANCHING)
+
     def judge(self, texts: Sequence[str]) -> list[Float[np.ndarray, " styles"]]:
         """For each text, the log-odds that it has each style in it."""
         states = self._decoder.encoded(list(map(self._base.as_source, self._tokens(texts))))
