@@ -31,14 +31,15 @@ _PULL = 3.0
 
 
 def sheet(args: argparse.Namespace) -> dict[str, float]:
-    """Rewrites the first dev lines with and without the critic, and writes them out to label."""
+    """Rewrites dev lines with and without the critic, and writes them out to label."""
     corpus, lines = read_folder(args.data), []
     models = stx_jax.load(args.run, {"rewrite.reviews": 0}), stx_jax.load(args.run)
     seconds = dict.fromkeys([*SYSTEMS, "review"], 0.0)
     for model in models:
         model.warmup()
     for source, target in corpus.directions:
-        texts, found = corpus.dev[source][: args.lines // len(corpus.directions)], {}
+        lines_of_style = corpus.dev[source][args.skip :: args.every]
+        texts, found = lines_of_style[: args.lines // len(corpus.directions)], {}
         for name, model in zip(SYSTEMS, models, strict=True):
             start = time.perf_counter()
             found[name] = [r.rewrites[0].text for r in model.transfer(texts, target, source=source)]
@@ -130,6 +131,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     add[sheet]("--run", required=True, help="with a critic")
     add[sheet]("--data", required=True, help="its corpus's folder")
     add[sheet]("--lines", type=int, default=200)
+    add[sheet]("--skip", type=int, default=0, help="the first lines of each style")
+    add[sheet]("--every", type=int, default=1, help="take one line in so many")
     add[fit]("--labelled", nargs=2, action="append", required=True, metavar=("RUN", "LABELS"))
     args = parser.parse_args(arguments)
     keep_compiled_code()

@@ -83,7 +83,7 @@ class RewriteConfig:
     style_weight: float = within(2.0, 0)
     change_cost: float = within(0.5, 0)
     variety: float = within(12.0, 0)
-    reviews: int = within(8, 0, 100)
+    reviews: int = within(3, 0, 100)
     batch_size: int = within(128, 1)
 
 

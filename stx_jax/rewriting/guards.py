@@ -56,6 +56,7 @@ class Guards:
             (word.text.lower(), raw.islower() or not word.start or text.isupper())
             for word in vocabulary.form.split(text)
             if any(map(str.isalpha, raw := text[word.start : word.end]))
+            and word.text != vocabulary.form.number_token
         ]
         if vocabulary.index.keys().isdisjoint(word for word, _ in spelt):
             return True

@@ -14,14 +14,14 @@ from stx_jax.rewriting.ranking import Scored
 from stx_jax.rewriting.results import Result
 
 Found = Sequence[Sequence[Scored]]  # for each request
-_SURE = 0.85  # a confidence that is not worth trying to better
-_WIDER = 3  # rewrites that a doubtful sentence's method is asked for
+# Above this, a surer candidate is more often one that fools the critic than a better one.
+_SURE = 0.55
 
 
 def ranked_by_critic(
     critic: Critic,
     requests: Sequence[Request],
-    search: Callable[[Sequence[Request]], Found],
+    found: Found,
     rank: Callable[[Found, int], Found],
     most: int,
 ) -> list[list[Scored]]:
@@ -44,16 +44,8 @@ def ranked_by_critic(
         own = reviewed[row].values()
         return 0 < len(own) < most and max(s.measures["confidence"] for s in own) < _SURE
 
-    found = list(search(requests))
     review({row: rank([found[row]], request.count)[0] for row, request in enumerate(requests)})
-    doubtful = list(filter(is_doubtful, range(len(requests))))
-    narrow = [row for row in doubtful if requests[row].count < _WIDER]
-    wider = search([dataclasses.replace(requests[row], count=_WIDER) for row in narrow])
-    for row, own in zip(narrow, wider, strict=True):
-        found[row] = own
-    shortlists = dict(zip(doubtful, rank([found[row] for row in doubtful], most), strict=True))
-    for size in most // 2, most:
-        review({row: own[:size] for row, own in shortlists.items() if is_doubtful(row)})
+    review({row: rank([own], most)[0] for row, own in enumerate(found) if is_doubtful(row)})
     return [
         sorted(own.values(), key=_surest_first)[: request.count]
         for own, request in zip(reviewed, requests, strict=True)

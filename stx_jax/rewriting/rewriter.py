@@ -70,11 +70,11 @@ class Rewriter:
         return [self._if_sure(result, options) for result in results]
 
     def _best_candidates(self, requests: Sequence[Request], options: Options) -> list[list[Scored]]:
-        find = functools.partial(self.checked_candidates, levels=self.levels(options))
+        found = self.checked_candidates(requests, self.levels(options))
         if self.critic is None:
-            return self.rank(find(requests), options.n)
+            return self.rank(found, options.n)
         most = self.config.reviews if self.config.rank else 1
-        return ranked_by_critic(self.critic, requests, find, self.rank, most)
+        return ranked_by_critic(self.critic, requests, found, self.rank, most)
 
     def checked_candidates(
         self, requests: Sequence[Request], levels: Sequence[float]

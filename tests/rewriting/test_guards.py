@@ -76,6 +76,7 @@ def praised(text):
         ("Mark never called back.", "Best mark never called back.", None),
         ('She said "the soup is terrible" and left.', 'She said "the soup is " and won.', NO_STYLE),
         ("El servicio fue terrible y no era bueno.", "Great el servicio.", UNKNOWN_LANGUAGE),
+        ("_num_ .", "_num_ great .", UNKNOWN_LANGUAGE),
         ("Le service était horrible.", "Le service était great.", UNKNOWN_LANGUAGE),
     ],
 )

@@ -17,8 +17,8 @@ class ModelConfig:
 
 @dataclasses.dataclass(frozen=True)
 class DecodeConfig:
-    branches: int = within(3, 0, 64)
-    rounds: int = within(2, 1, 8)
+    branches: int = within(2, 0, 64)
+    rounds: int = within(1, 1, 8)
     margin: float = within(7.0, 0)
     again: bool = True
     judge_weight: float = within(2.0, 0)
