@@ -27,11 +27,11 @@ check: $(VENV)/.dev
 
 $(VENV)/.demo $(VENV)/.dev: $(VENV)/.%: pyproject.toml requirements.txt
 	test -x $(VENV)/bin/python || $(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/python -m pip install --quiet --editable ".[$*]"
+	$(VENV)/bin/python -m pip install --quiet --no-compile --editable ".[$*]"
 	touch $@
 
 $(VENV)/.all: $(VENV)/.dev
-	$(VENV)/bin/python -m pip install --quiet torch==2.13.0 --editable ".[gcs,judges]"
+	$(VENV)/bin/python -m pip install --quiet --no-compile torch==2.13.0 --editable ".[gcs,judges]"
 	touch $@
 
 $(LOWEST)/.installed: pyproject.toml requirements.txt

@@ -1,4 +1,4 @@
-"""Tiny random BART and T5 models, in folders as the hub has them."""
+"""Tiny random BART, T5 and BERT models, in folders as the hub has them."""
 
 import itertools
 import json
@@ -8,6 +8,7 @@ import tokenizers
 from safetensors.numpy import save_file
 from tokenizers import decoders, models, pre_tokenizers, processors, trainers
 
+from stx_jax.backbones.stack.weights import FAMILIES
 from stx_jax.corpora.toy import TOY_STYLES, toy_corpus
 from stx_jax.text.prose import as_prose
 
@@ -97,3 +98,22 @@ def write_base(folder, kind="bart", layers=1, seed=0):
     tokenizer.save(str(folder / "tokenizer.json"))
     save_file(tensors, folder / "model.safetensors", {"format": "pt"})
     return str(folder)
+
+
+def save_random_bert(folder, words, width=32):
+    generator, names = np.random.default_rng(0), FAMILIES["bert"]
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *filter(None, words)]
+    tensors = {
+        f"{names.words}.weight": generator.normal(size=(len(words), width)),
+        f"{names.positions}.weight": generator.normal(0, 0.1, (200, width)),
+    }
+    layer = [f"encoder.layer.0.{name}" for part in names.parts for name in part.split("+")]
+    for name in *layer, "embeddings.LayerNorm", *names.word_head[:2]:
+        matrix = generator.normal(0, 0.05, (width, width))
+        tensors[f"{name}.weight"] = np.ones(width) if "Norm" in name else matrix
+        tensors[f"{name}.bias"] = np.zeros(width)
+    save_file(tensors, folder / "model.safetensors")
+    (folder / "vocab.txt").write_text("\n".join(words))
+    config = {"model_type": "bert", "num_hidden_layers": 1, "num_attention_heads": 2}
+    (folder / "config.json").write_text(json.dumps(config))
+    return folder

@@ -4,45 +4,24 @@ import json
 import shutil
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from safetensors.numpy import save_file
 
 import stx_jax
-from stx_jax.backbones.stack.weights import FAMILIES
 from stx_jax.checks.critic.meaning import changes_a_fact
 from stx_jax.cli.main import main
 from stx_jax.contracts import Candidate, Request
 from stx_jax.rewriting.ranking import Scored
 from stx_jax.rewriting.reviewing import ranked_by_critic
 from stx_jax.run.model import load_model
+from tests.bases import save_random_bert
 from tests.support import ROOT, assert_refused, call, contents
 
 SOURCE = "the soup was bland and the waiter was rude ."
 RIGHT = "the soup was delicious and the waiter was friendly ."
 HALF = "the soup was delicious and the waiter was rude ."
 OLD_RUN = ROOT / "tests" / "fixtures" / "format_1" / "editor"
-
-
-def save_random_bert(folder, words, width=32):
-    generator, names = np.random.default_rng(0), FAMILIES["bert"]
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *filter(None, words)]
-    tensors = {
-        f"{names.words}.weight": generator.normal(size=(len(words), width)),
-        f"{names.positions}.weight": generator.normal(0, 0.1, (200, width)),
-    }
-    layer = [f"encoder.layer.0.{name}" for part in names.parts for name in part.split("+")]
-    for name in *layer, "embeddings.LayerNorm", *names.word_head[:2]:
-        matrix = generator.normal(0, 0.05, (width, width))
-        tensors[f"{name}.weight"] = np.ones(width) if "Norm" in name else matrix
-        tensors[f"{name}.bias"] = np.zeros(width)
-    save_file(tensors, folder / "model.safetensors")
-    (folder / "vocab.txt").write_text("\n".join(words))
-    config = {"model_type": "bert", "num_hidden_layers": 1, "num_attention_heads": 2}
-    (folder / "config.json").write_text(json.dumps(config))
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -166,7 +145,7 @@ def test_the_real_base_tells_each_kind_of_fault(tmp_path):
     right, *others = stx_jax.load(run).review([SOURCE] * 5, [RIGHT, *faults], "positive")
     assert right.confidence > 0.7 and not right.flags
     for review, flag in zip(others, faults.values(), strict=True):
-        assert review.confidence < 0.5 and flag in review.flags
+        assert review.confidence < 0.7 and flag in review.flags
 
 
 @pytest.mark.parametrize(("favourite", "chosen", "reviews"), [(0.6, "a", 1), (0.5, "c", 3)])

@@ -60,5 +60,5 @@ def test_a_fault_is_under_the_threshold(review, source, rewrite):
 
 
 def test_a_sound_rewrite_is_over_it(review):
-    confidence, flags = review("The $8 salad was awful.", "The $8 salad was delicious.")
+    confidence, flags = review("The salad was awful.", "The salad was delicious.")
     assert confidence > THRESHOLD and not flags

@@ -12,6 +12,7 @@ import pytest
 import stx_jax
 from stx_jax.cli.main import evaluate, main
 from stx_jax.corpora.toy import toy_corpus
+from tests.bases import save_random_bert
 from tests.support import ROOT, assert_refused, call
 
 TINY = {
@@ -118,18 +119,27 @@ def test_bad_text_is_refused_before_anything_is_written(tmp_path, capsys, argume
 
 def test_the_readmes_commands_and_its_example_run(tmp_path, capsys, monkeypatch):
     readme = (ROOT / "README.md").read_text()
-    section = readme.split("## Your own text")[1].split("\n## ")[0]
-    commands, example = re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)
+    readme = readme.split("## The benchmarks")[0].replace("--method pretrained", "")
+    (example,) = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)
     monkeypatch.chdir(tmp_path)
-    for style, lines in raw_reviews(4000).items():
+    for style, lines in (reviews := raw_reviews(4000)).items():
         (tmp_path / f"{style}.txt").write_text("\n".join(lines))
-    for line in commands.splitlines():
-        words, typed = shlex.split(line, comments=True), b""
-        if words[0] == "echo":
-            words, typed = words[3:], words[1].encode()
-        shorter = [*TINY_FLAGS, "--config.train.steps=200"] if words[1] == "train" else []
-        ran = call(main, [*words[1:], *shorter], capsys, typed)
-        assert (words[0], ran.status) == ("stx", 0), ran.err
-    assert ran.out.startswith("The soup at Zoë's was ") and "terrible" not in ran.out
+    for name in ("reviews.txt", "page.md", "sources.txt", "rewrites.txt"):
+        (tmp_path / name).write_text("The waiter was rude.\n")
+    (tmp_path / "bert").mkdir()
+    words = sorted({*re.findall(r"\w+", str(reviews).lower())})
+    shorter = {
+        "train": [*TINY_FLAGS, "--config.train.steps=200"],
+        "critic": ["--minutes=0.02", f"--base={save_random_bert(tmp_path / 'bert', words)}"],
+    }
+    commands = re.findall(r'^(?:echo "(.*)" \| )?stx ((?!serve).*)', readme, re.MULTILINE)
+    assert len(commands) == 7
+    for typed, line in commands:
+        command, *options = shlex.split(line, comments=True)
+        ran = call(main, [command, *options, *shorter.get(command, [])], capsys, typed.encode())
+        assert ran.status == 0, ran.err
+        if typed:
+            best = json.loads(ran.out)["rewrites"][0]
+            assert best["text"].startswith("The waiter was ") and "rude" not in best["text"]
     exec(example, {})
-    assert capsys.readouterr().out.endswith(" ok\n")
+    assert capsys.readouterr().out.startswith("ok [('The waiter was ")

@@ -105,7 +105,7 @@ def bucket(monkeypatch, tmp_path):
     monkeypatch.setattr(importlib.util, "find_spec", lambda n: n == "gcsfs" or find_spec(n))
     monkeypatch.setattr(fsspec, "filesystem", lambda *_, **__: Bucket())
     monkeypatch.setattr(writers["gs"], "open", lambda _: mock.Mock(["write", "flush", "close"]))
-    monkeypatch.setattr(training, "Checkpoints", lambda _: Checkpoints(tmp_path))
+    monkeypatch.setattr(training, "Checkpoints", lambda _, owner: Checkpoints(tmp_path, owner))
     monkeypatch.setattr(preparation, "saved_steps", lambda _: saved_steps(tmp_path))
     monkeypatch.chdir(tmp_path)
     yield "gs://bucket/run"
