@@ -65,8 +65,9 @@ def with_confidence(critic: Critic, results: Sequence[Result], target: int) -> l
     def completed(row: int, result: Result) -> Result:
         if result.rewrites[0].confidence is not None:
             return result
-        confidence = reviews[row].confidence if row in reviews else 0.0
-        rewrite = dataclasses.replace(result.rewrites[0], confidence=confidence)
+        best, (confidence, flags) = result.rewrites[0], reviews.get(row, (0.0, ()))
+        doubts = flags if best.edits or confidence < 0.5 else ()  # being unchanged is no fault
+        rewrite = dataclasses.replace(best, confidence=confidence, flags=best.flags + doubts)
         return dataclasses.replace(result, rewrites=(rewrite,))
 
     return [completed(*item) for item in enumerate(results)]

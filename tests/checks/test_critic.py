@@ -13,7 +13,7 @@ from stx_jax.checks.critic.meaning import changes_a_fact
 from stx_jax.cli.main import main
 from stx_jax.contracts import Candidate, Request
 from stx_jax.rewriting.ranking import Scored
-from stx_jax.rewriting.reviewing import ranked_by_critic
+from stx_jax.rewriting.reviewing import ranked_by_critic, with_confidence
 from stx_jax.run.model import load_model
 from tests.bases import save_random_bert
 from tests.support import ROOT, assert_refused, call, contents
@@ -161,3 +161,10 @@ def test_only_a_doubtful_favourite_is_challenged(favourite, chosen, reviews):
     critic = SimpleNamespace(review=review)
     ((best,),) = ranked_by_critic(critic, [request], found, lambda own, n: [own[0][:n]], 3)
     assert (best.candidate.text, len(seen)) == (chosen, reviews)
+
+
+@pytest.mark.parametrize(("confidence", "flags"), [(0.1, ("unchanged", "off")), (0.9, ())])
+def test_a_line_left_as_in_style_is_flagged_if_the_critic_doubts_it(confidence, flags):
+    critic = SimpleNamespace(review=lambda _: [(confidence, ("unchanged", "off"))])
+    left = stx_jax.Result("line", (stx_jax.Rewrite("line", 0.9),), "already_in_style")
+    assert with_confidence(critic, [left], 1)[0].rewrites[0].flags == flags

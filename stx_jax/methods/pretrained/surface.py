@@ -29,7 +29,7 @@ class Surface:
     ) -> None:
         """`respell` gives a word as it comes back from the tokenizer."""
         self._text, self._respell = text, functools.cache(respell)
-        self._form = form_of(text, corpus)
+        self._form, self._knows_no_case = form_of(text, corpus), corpus.lowercase
         self.shown = " ".join(as_prose(text, self._form).split())
         self._words = self._form.split(text)
         self._keys = self._keys_of(self._words)
@@ -59,7 +59,9 @@ class Surface:
             else:
                 is_raw = not (self._form.tokenised or self._form.lowercase)
                 spelt = [written[w.start : w.end] if is_raw else w.text for w in words]
-                result += [(spelt[j], None, j) for j in new]
+                old = "".join(map(self._raw, range(start, end)))
+                is_shouted = self._knows_no_case and old.isupper() and len(old) > 2
+                result += [(spelt[j].upper() if is_shouted else spelt[j], None, j) for j in new]
         parts = [self._text[: self._words[0].start]] if self._words else []
         for place, (word, i, j) in enumerate(result):
             if place:

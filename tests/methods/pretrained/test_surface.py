@@ -22,6 +22,7 @@ def ascii_only(word):
             "i loved _num_ dishes , and i 'd return .",
         ),
         ("the soup was bad.", "The soup was bad.", "The soup was great!", "the soup was great!"),
+        ("He was VERY RUDE.", "He was VERY RUDE.", "He was VERY nice.", "He was VERY NICE."),
         (" Bad  soup,\t$14.50 ", "Bad soup, $14.50", "Good soup, $14.50", " Good soup,\t$14.50 "),
     ],
 )
