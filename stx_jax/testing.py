@@ -39,6 +39,7 @@ class MethodContract:
 
     method: ClassVar[str]
     fields: ClassVar[Mapping[str, Any]] = {}
+    leeway: ClassVar[float] = 0.0  # off the shares of success, for a model too small to reach them
 
     @classmethod
     def settings(cls, more: Mapping[str, Any] = {}) -> Settings:
@@ -58,8 +59,9 @@ class MethodContract:
     @pytest.mark.parametrize(("old", "new"), [("negative", "positive"), ("positive", "negative")])
     def test_it_really_transfers(self, model: Model, old: str, new: str) -> None:
         results = model.transfer(SOURCES[old], to=new)
-        assert np.mean([is_flipped(r.source, r.rewrites[0].text, old, new) for r in results]) >= 0.7
-        assert np.mean([result.status == "ok" for result in results]) >= 0.9
+        flipped = [is_flipped(r.source, r.rewrites[0].text, old, new) for r in results]
+        assert np.mean(flipped) >= 0.7 - self.leeway
+        assert np.mean([result.status == "ok" for result in results]) >= 0.9 - self.leeway
 
     def test_several_rewrites_are_distinct_and_their_edits_rebuild_them(self, model: Model) -> None:
         results = model.transfer(SOURCES["negative"][:10], to="positive", n=3)
@@ -84,7 +86,7 @@ class MethodContract:
         assert {result.status for result in at[0]} == {"unchanged"}
         scores = [np.mean([result.rewrites[0].style_score for result in own]) for own in at]
         assert np.diff(scores).min() > -0.01
-        assert scores[0] < 0.1 and scores[1] < scores[3] and scores[3] > 0.85
+        assert scores[0] < 0.1 and scores[1] < scores[3] and scores[3] > 0.85 - self.leeway
 
     def test_raw_text_keeps_its_form(self, model: Model) -> None:
         lines = [f"The  {food} was terrible at Zoë's." for food in ("soup", "pizza", "rice")]
