@@ -144,7 +144,7 @@ class Model:
         else:  # at one level, and with no critic to ask for more
             like = word * ("like" in method.options)
             level = rewriter.dial.levels[rewriter.dial.first]
-            for n in (1, 2):
+            for n in method.warmed_counts:
                 fitting = filter(method.fits, texts)
                 rewriter.generate([Request(text, (), 0, 1, 0, level, n, like) for text in fitting])
         self.transfer(texts[0], self.styles[1], source=self.styles[0])

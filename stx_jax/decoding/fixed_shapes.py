@@ -15,6 +15,7 @@ from stx_jax import mesh
 LENGTHS = (24, 56, 192)
 FINE_LENGTHS = (8, 12, 16, *LENGTHS)  # for what compiles quickly and works on all its padding
 MAX_TOKENS = 180  # leaves room for special tokens and for a rewrite that grows
+_AHEAD = 16  # batches; from 32 on, starting one waits, and the caller's work no longer overlaps
 Row = Mapping[str, Any]  # lists are padded with zeros; numbers and arrays are stacked as they are
 
 
@@ -46,19 +47,26 @@ def stream_rows(
     for index in sorted(range(len(rows)), key=needed.__getitem__):
         by_length[next(length for length in lengths if length >= needed[index])].append(index)
 
-    pending = []
+    pending: collections.deque[tuple[list[int], Any]] = collections.deque()
     for length, indices in by_length.items():
         size = devices * max(1, min(batch_size, batch_size * LENGTHS[0] // length) // devices)
         for start in range(0, len(indices), size):
             chosen = indices[start : start + size]
             filled = [rows[index] for index in chosen + chosen[:1] * (size - len(chosen))]
             batch = {name: _stack([row[name] for row in filled], length) for name in filled[0]}
-            pending.append((chosen, function(jax.device_put(batch, sharding))))
-
+            # JAX copies host arrays to a lone device faster than device_put does.
+            batch = jax.device_put(batch, sharding) if devices > 1 else batch
+            pending.append((chosen, function(batch)))
+            if len(pending) > _AHEAD:
+                yield from _by_row(*pending.popleft())
     for chosen, output in pending:
-        leaves, structure = jax.tree.flatten(jax.device_get(output))
-        for place, index in enumerate(chosen):
-            yield index, jax.tree.unflatten(structure, [leaf[place] for leaf in leaves])
+        yield from _by_row(chosen, output)
+
+
+def _by_row(chosen: Sequence[int], output: Any) -> Iterator[tuple[int, Any]]:
+    leaves, structure = jax.tree.flatten(jax.device_get(output))
+    for place, index in enumerate(chosen):
+        yield index, jax.tree.unflatten(structure, [leaf[place] for leaf in leaves])
 
 
 def _stack(values: list[Any], length: int) -> np.ndarray:

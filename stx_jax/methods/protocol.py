@@ -26,6 +26,7 @@ class Method(Protocol):
     options: ClassVar[frozenset[str]] = frozenset()  # of `transfer`, that not every method has
     paper: ClassVar[str] = ""  # whose method it is, if it has a `paper` recipe
     knows_more_words: ClassVar[bool] = True  # than its corpus has
+    warmed_counts: ClassVar[tuple[int, ...]] = (1, 2)  # each `n` that has programs of its own
 
     @classmethod
     def prepare(cls, settings: Settings, vocabulary: Vocabulary, text: EncodedText) -> Tables:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Int, PRNGKeyArray
+from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stx_jax import mesh
 from stx_jax.batches.batching import Sample
@@ -36,6 +36,7 @@ class Editor(WordMethod):
     model_config: ClassVar[type] = config.ModelConfig
     decode_config: ClassVar[type] = config.DecodeConfig
     presets: ClassVar[Variants] = config.PRESETS
+    warmed_counts: ClassVar[tuple[int, ...]] = (1,)
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None:
         super().__init__(settings, vocabulary, tables)
@@ -91,19 +92,20 @@ class Editor(WordMethod):
     def _batch_sizes(self) -> tuple[int, int]:
         """Rows in a call, and in a call that only reads.
 
-        One sentence's edits keep a CPU busy, and more rows would be padding to a lone sentence.
+        Two sentences' edits keep a CPU busy, and more rows would be padding to a lone sentence.
         """
         if jax.default_backend() == "cpu":
-            return 1, self.settings.decode.finalists
+            return 2, self.settings.decode.finalists
         return self.settings.rewrite.batch_size, self.settings.rewrite.batch_size * _READS_PER_ROW
 
     @cached_property
-    def _token_tables(self) -> tuple[np.ndarray, np.ndarray]:
+    def _token_tables(self) -> tuple[Float[Array, "styles vocab"], Float[Array, " vocab"]]:
         """How each style likes each token, and the tokens that are no whole word fit to add."""
         words = self.vocabulary.word_of_token
         appeal = self.settings.decode.contrast * self.vocabulary.log_frequency[:, words]
         barred = np.where((words == PAD) | self.vocabulary.fixed[words], IMPOSSIBLE, 0)
-        return appeal.astype(np.float32), barred.astype(np.float32)
+        tables = appeal.astype(np.float32), barred.astype(np.float32)
+        return jax.device_put(tables, mesh.replicated(mesh.local_mesh()))
 
     def _editing(self, request: WordRequest) -> Editing:
         source, vocabulary = request.source, self.vocabulary
