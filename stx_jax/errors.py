@@ -37,4 +37,5 @@ def is_out_of_memory(error: BaseException) -> bool:
 def first_line(error: BaseException) -> str:
     """Of a library's error, short enough to quote. A long one often has its cause at the end."""
     line = (str(error).strip() or type(error).__name__).splitlines()[0]
+    line = line.partition(" [source locations=")[0]  # TensorStore's, which would hide the cause
     return line if len(line) <= 200 else f"{line[:60]} ... {line[-120:]}"

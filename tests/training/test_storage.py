@@ -17,6 +17,7 @@ from tensorboardX import record_writer
 import stx_jax
 from stx_jax.api import preparation, training
 from stx_jax.cli.main import train
+from stx_jax.errors import first_line
 from stx_jax.run.checkpoints import Checkpoints, saved_steps
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.records import read_records
@@ -58,6 +59,11 @@ def test_a_save_that_finds_no_room_harms_nothing_and_the_run_goes_on(
     ran = call(train, tiny_arguments("editor", run, *LONGER), capsys)
     assert ran.status == 0 and "Resuming from step 400" in ran.err
     assert sorted(path.name for path in (run / "checkpoints").iterdir()) == ["410", "420"]
+
+
+def test_a_long_error_of_tensorstore_keeps_its_cause():
+    message = f"Error writing {'a/' * 200}: File too large [source locations='{'b.cc:1' * 50}']"
+    assert first_line(ValueError(message)).endswith("File too large")
 
 
 def test_no_room_for_a_file_names_it_and_keeps_the_old_one(trained, tmp_path, capsys):
