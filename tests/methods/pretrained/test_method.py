@@ -72,12 +72,10 @@ class TestPretrained(MethodContract):
         assert decoder._extend._cache_size() == compiled
 
     def test_avoided_words_give_way_to_others(self, model):
-        lines = [f"the {food} was bland ." for food in ("soup", "pizza", "rice", "salad", "bread")]
-        avoid = ["delicious", "fresh", "tasty"]
-        texts = [r.rewrites[0].text for r in model.transfer(lines, "positive", avoid=avoid)]
-        pairs = zip(lines, texts, strict=True)
-        assert any(is_flipped(*pair, "negative", "positive") for pair in pairs)
-        assert set(avoid).isdisjoint(" ".join(texts).split())
+        line, avoid = "the soup was bland .", ["delicious", "fresh", "tasty"]
+        (result,) = model.transfer(line, "positive", avoid=avoid)
+        assert is_flipped(line, result.rewrites[0].text, "negative", "positive")
+        assert set(avoid).isdisjoint(result.rewrites[0].text.split())
 
     def test_corrections_are_learnt_and_the_rest_is_kept(self, run, tmp_path):
         rows = [("the tea was stale .", "the tea was lovely today .")]
@@ -87,7 +85,7 @@ class TestPretrained(MethodContract):
         )
         assert model.transfer(rows[0][0], "positive")[0].rewrites[0].text == rows[0][1]
         results = model.transfer(SOURCES["negative"], "positive")
-        assert sum(is_flipped(r.source, r.rewrites[0].text, *model.styles) for r in results) >= 22
+        assert sum(is_flipped(r.source, r.rewrites[0].text, *model.styles) for r in results) >= 26
         assert contents(run) == before
 
 
