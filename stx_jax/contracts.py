@@ -57,6 +57,7 @@ class Request:
     count: int = 1  # how many rewrites the user wants
     like: str = ""  # a sentence in the wanted style
     avoid: tuple[str, ...] = ()  # words and phrases that bar a candidate
+    raw: bool = False  # wants all that the model wrote, with no change undone
 
 
 class Candidate(NamedTuple):
@@ -79,6 +80,7 @@ class Dial(NamedTuple):
 
     levels: tuple[float, ...]
     first: int = 0  # where the search for the least level that works begins
+    single: float | None = None  # the level for one decode with no search, if not that one
 
 
 class Validation(NamedTuple):

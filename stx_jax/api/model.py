@@ -18,6 +18,7 @@ from stx_jax.methods.settings import for_inference, freeze
 from stx_jax.rewriting.documents import rewrite_documents
 from stx_jax.rewriting.glossary import as_glossary
 from stx_jax.rewriting.options import Options
+from stx_jax.rewriting.raw import RawRewriter
 from stx_jax.rewriting.results import Result
 from stx_jax.rewriting.rewriter import MAX_CHARACTERS, Rewriter
 from stx_jax.run.model import load_model
@@ -178,6 +179,16 @@ def load_rewriter(path: epath.PathLike, config: Mapping[str, Any]) -> tuple[Rewr
     method = METHODS[settings.method](settings, prepared.vocabulary, prepared.tables)
     critic = load_critic(find_model(path), prepared) if settings.rewrite.reviews else None
     return Rewriter(method, settings.rewrite, prepared, trained, critic), settings
+
+
+def load_raw(path: epath.PathLike, config: Mapping[str, Any]) -> tuple[RawRewriter, Settings]:
+    prepared, trained = load_model(path)
+    stored = freeze(prepared.config)
+    kind = METHODS[stored.method]
+    one_draw = getattr(kind, "one_draw", {})
+    settings = for_inference(stored, {**one_draw, **config})
+    method = kind(settings, prepared.vocabulary, prepared.tables)
+    return RawRewriter(method, settings.rewrite, prepared, trained), settings
 
 
 def _as_strings(texts: Texts) -> list[str]:

@@ -22,6 +22,8 @@ class ModelConfig:
     centre: bool = True
     hide_ordinary: float = within(0.05, 0, 1)
     hide_style: float = within(0.6, 0, 1)
+    restyle: float = within(0.0, 0, 1)
+    rotary: float = within(0.0, 0, 1)
     sampled_tokens: int = within(0, 0)  # accepted, and without effect
 
     def __post_init__(self) -> None:
@@ -63,6 +65,8 @@ RECIPES: dict[str, dict[str, Any]] = {
         "model.centre": False,
         "model.hide_ordinary": 0.0,
         "model.hide_style": 0.0,
+        "model.restyle": 0.0,
+        "model.rotary": 0.0,
         "model.dropout": 0.1,
         "optimizer.name": "adam",
         "optimizer.learning_rate": 1e-3,

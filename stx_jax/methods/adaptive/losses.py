@@ -4,7 +4,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from stx_jax.contracts import Batch, Metrics, Params, SharingLoss
 from stx_jax.methods.adaptive.config import ModelConfig
@@ -26,10 +26,13 @@ def reconstruction_loss(
 
 
 def style_embedding_loss(
-    logits: Float[Array, "rows styles"], styles: Int[Array, " rows"]
+    logits: Float[Array, "rows styles"],
+    styles: Int[Array, " rows"],
+    counted: Bool[Array, " rows"] | None = None,
 ) -> Scalar:
     """Equation 2: cross-entropy."""
-    return -token_log_likelihood(logits, styles).mean()
+    likelihood = token_log_likelihood(logits, styles)
+    return -(likelihood.mean() if counted is None else token_mean(likelihood, counted))
 
 
 def style_embeddings(params: Params) -> Float[Array, "styles latent"]:
@@ -44,9 +47,10 @@ class Objective:
     def _reconstruction(
         self, params: Params, batch: Batch, key: PRNGKeyArray
     ) -> tuple[Scalar, tuple[Metrics, Batch]]:
-        z, styles, target = encoded = self._encode(params, batch, key)
+        z, styles, rows = encoded = self._encode(params, batch, key)
+        target = rows["target"]
         embeddings = jax.lax.stop_gradient(style_embeddings(params))[styles]
-        weight = jnp.full(len(z), float(self.config.style_in_training))
+        weight = rows.get("weight", jnp.ones(len(z))).ravel() * self.config.style_in_training
         model = self.autoencoder.bind(
             params["autoencoder"], rngs={"dropout": jax.random.fold_in(key, 1)}
         )
@@ -59,15 +63,15 @@ class Objective:
     def classification(
         self, params: Params, batch: Batch, key: PRNGKeyArray
     ) -> tuple[Scalar, Metrics]:
-        z, styles, _ = batch.get("encoded") or self._encode(params, batch, key)
+        z, styles, rows = batch.get("encoded") or self._encode(params, batch, key)
         logits: Any = self.style.apply(params["style"], jax.lax.stop_gradient(z))
-        accuracy = jnp.mean(logits.argmax(axis=-1) == styles)
-        return style_embedding_loss(logits, styles), {"style_accuracy": accuracy}
+        counted = rows.get("in_style", jnp.ones(len(z), bool)).ravel()
+        accuracy = token_mean(logits.argmax(axis=-1) == styles, counted)
+        return style_embedding_loss(logits, styles, counted), {"style_accuracy": accuracy}
 
-    def _encode(self, params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Any, Array, Array]:
+    def _encode(self, params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Any, Array, Batch]:
         rows, styles = merge_styles(batch)
-        source, target = rows["source"], rows["target"]
         z = self.autoencoder.apply(
-            params["autoencoder"], source, method="encode", rngs={"dropout": key}
+            params["autoencoder"], rows["source"], method="encode", rngs={"dropout": key}
         )
-        return z, styles, target
+        return z, styles, rows

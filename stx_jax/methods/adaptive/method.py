@@ -19,6 +19,7 @@ from stx_jax.methods.adaptive.fusion import add_style
 from stx_jax.methods.adaptive.generation import Generator, style_of
 from stx_jax.methods.adaptive.losses import Objective, style_embeddings
 from stx_jax.methods.adaptive.modules import Autoencoder, StyleModule
+from stx_jax.methods.adaptive.restyling import Restyler
 from stx_jax.methods.protocol import Variants
 from stx_jax.methods.words.adapter import WordCandidates, WordMethod, WordRequest
 from stx_jax.methods.words.hiding import ended, hide_words
@@ -27,9 +28,12 @@ from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.style.word_ids import END
 
 _OWN_STYLE = (-1.0, -0.3)
+_GROWTH = 1  # tokens of room for a restyled sentence
 _MOMENT_SENTENCES = 256  # of each style
 # The dial, in units of the w that takes an average sentence to the border between two styles.
 _RELATIVE_WEIGHTS = np.geomspace(0.25, 24, 16)
+_TRAINED_WEIGHTS = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0, 11.0, 15.0)
+_SINGLE_WEIGHT = 2.0
 
 
 class Adaptive(WordMethod):
@@ -54,18 +58,33 @@ class Adaptive(WordMethod):
             centre=model.centre,
             fusion_kind=model.fusion,
             dtype=mesh.compute_dtype(settings.train.precision),
+            rotary=model.rotary,
         )
         self.style = StyleModule(vocabulary.style_count, model.classifier)
         self.generator = Generator(self.autoencoder, settings, tokenizer)
+        self._restyler: Restyler | None = None
+
+    def make_batch(self, sample: Sample, text: EncodedText) -> Batch:
+        if (share := self.settings.model.restyle) and not self._restyler:
+            self._restyler = Restyler(self.vocabulary, text, share)
+        return super().make_batch(sample, text)
 
     def word_batch(self, words: Int[np.ndarray, "styles rows length"], sample: Sample) -> Batch:
         model, spell = self.settings.model, self.vocabulary.spell
         hidden = hide_words(words, sample, self.vocabulary, model.hide_ordinary, model.hide_style)
         length = words.shape[-1] + 1
-        return {
+        batch = {
             "source": spell(ended(hidden, END), length)[0],
             "target": spell(ended(words, END), length)[0],
         }
+        if not self._restyler:
+            return batch
+        restyled = self._restyler(words, sample)
+        source = np.pad(batch["source"], [(0, 0), (0, 0), (0, _GROWTH)])
+        source[restyled.chosen] = spell(
+            ended(restyled.words[restyled.chosen], END), length + _GROWTH
+        )[0]
+        return batch | {"source": source, "weight": restyled.weight, "in_style": restyled.in_style}
 
     def init(self, key: PRNGKeyArray) -> Params:
         model, (first, second) = self.settings.model, jax.random.split(key)
@@ -100,6 +119,8 @@ class Adaptive(WordMethod):
         }
 
     def dial(self, tables: Tables) -> Dial:
+        if self.settings.model.restyle:
+            return Dial((*_OWN_STYLE, *_TRAINED_WEIGHTS), len(_OWN_STYLE), _SINGLE_WEIGHT)
         weights = float(tables["border_weight"]) * _RELATIVE_WEIGHTS
         return Dial((*_OWN_STYLE, *weights.tolist()), first=len(_OWN_STYLE))
 

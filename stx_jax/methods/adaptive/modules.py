@@ -13,6 +13,7 @@ from stx_jax.methods.adaptive.fusion import Fusion
 from stx_jax.nn.dense import Dense, project
 from stx_jax.nn.masked import IMPOSSIBLE, after_start, sinusoids
 from stx_jax.nn.pooled import Pool, attend_in_pool
+from stx_jax.nn.rotary import rotate
 from stx_jax.nn.transformer import Block, Heads, attention
 from stx_jax.style.word_ids import PAD
 
@@ -34,6 +35,7 @@ class Autoencoder(nn.Module):
     centre: bool
     fusion_kind: str
     dtype: Any
+    rotary: float = 0.0
 
     def setup(self) -> None:
         block = functools.partial(Block, self.heads, self.hidden_width, self.dropout, self.dtype)
@@ -64,10 +66,14 @@ class Autoencoder(nn.Module):
         state = self.encoder_norm(state)
         state = self.to_latent(state) if self.latent_width else state
         features = nn.sigmoid(state.astype(jnp.float32)) - 0.5 * self.centre
+        if self.rotary:
+            features = rotate(features, jnp.arange(tokens.shape[-1]), self.rotary)
         return jnp.where(real[..., None], features, 0).sum(axis=-2)
 
     def fuse(self, *inputs: Array) -> Float[Array, "rows #tokens latent"]:
-        return self.fusion(*inputs)
+        """Takes what `Fusion` does."""
+        fused, positions = self.fusion(*inputs), inputs[3]
+        return rotate(fused, -positions, self.rotary).astype(self.dtype) if self.rotary else fused
 
     def decode(
         self, target: Int[Array, "rows length"], memory: Float[Array, "rows #length latent"]

@@ -54,6 +54,14 @@ class CodeBank:
     def choose(
         self, params: Params, tables: Tables, request: WordRequest
     ) -> Float[np.ndarray, "code_count code"]:
+        codes, mean = self._chosen(params, tables, request), self.mean(tables, request.target)
+        half = len(mean) // 2  # a scale that was stretched might turn negative
+        codes[:, :half] += (self.config.code_strength - 1) * (codes - mean)[:, :half]
+        return codes
+
+    def _chosen(
+        self, params: Params, tables: Tables, request: WordRequest
+    ) -> Float[np.ndarray, "code_count code"]:
         config, style = self.config, request.target
         generator = np.random.default_rng(request.seed)
         if request.like:

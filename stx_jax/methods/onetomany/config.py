@@ -26,6 +26,7 @@ class ModelConfig:
     hide_ordinary: float = within(0.05, 0, 1)
     hide_style: float = within(0.8, 0, 1)
     loose_masks: bool = True
+    donors: float = within(0.0, 0, 1)
     swap: float = within(0.8, 0, 1)
     same_start: bool = True
     tie_embeddings: bool = True
@@ -39,6 +40,7 @@ class ModelConfig:
 class DecodeConfig(SearchConfig):
     codes: str = one_of("random", "retrieved", "mean")
     code_count: int = within(4, 1, 64)
+    code_strength: float = within(1.0, 0)
     like_bonus: float = within(3.0, 0)
     retrieval_pool: int = within(32, 1)
     beams: int = within(6, 1, 64)
@@ -71,7 +73,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
-ONE_DRAW: dict[str, Any] = {"decode.code_count": 1, "rewrite.rank": False}
+ONE_DRAW: dict[str, Any] = {"decode.code_count": 1, "decode.like_bonus": 0.0, "rewrite.rank": False}
 
 RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
@@ -81,6 +83,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "model.hide_ordinary": 0.0,
         "model.hide_style": 0.0,
         "model.loose_masks": False,
+        "model.donors": 0.0,
         "model.swap": 0.0,
         "model.same_start": False,
         "model.tie_embeddings": False,
@@ -95,7 +98,6 @@ RECIPES: dict[str, dict[str, Any]] = {
         "optimizer.weight_decay": 0.0,
         "optimizer.clip_norm": 0.0,
         "optimizer.average": 0.0,
-        "decode.like_bonus": 0.0,
         **ONE_DRAW,
     },
 }

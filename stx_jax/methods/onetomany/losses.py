@@ -110,9 +110,9 @@ class Objective:
         shift_key, swap_key, noise_key, retrieval_key = jax.random.split(key, 4)
         lower = for_each_style(network.lower_content, params, source)
         content = for_each_style(network.upper_content, params, lower, source)
-        codes = for_each_style(network.style_code, params, batch["target"])
+        codes = for_each_style(network.style_code, params, batch.get("example", batch["target"]))
 
-        # A sentence's own code would leak its hidden words, so most get a neighbour's.
+        # A neighbour's code has words that do not fit, which the decoder must learn to pass over.
         swapped = jax.random.bernoulli(swap_key, config.swap, (*source.shape[:2], 1))
         used = jax.tree.map(lambda code: jnp.where(swapped, jnp.roll(code, 1, 1), code), codes)
         if config.code_noise:

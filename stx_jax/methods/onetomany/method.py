@@ -12,6 +12,7 @@ from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings
 from stx_jax.contracts import Batch, Dial, Params, Tables, Update
 from stx_jax.methods.onetomany import config
+from stx_jax.methods.onetomany.donors import Donors
 from stx_jax.methods.onetomany.generation import ALWAYS_HIDE_ONE, THRESHOLDS, Generator
 from stx_jax.methods.onetomany.losses import Objective
 from stx_jax.methods.onetomany.network import Network
@@ -39,6 +40,12 @@ class OneToMany(WordMethod):
             settings.model, self.vocabulary.tokenizer.size, vocabulary.style_count, dtype
         )
         self.generator = Generator(self.network, settings, self.vocabulary)
+        self._donors: Donors | None = None
+
+    def make_batch(self, sample: Sample, text: EncodedText) -> Batch:
+        if self.settings.model.donors and not self._donors:
+            self._donors = Donors(self.vocabulary, text)
+        return super().make_batch(sample, text)
 
     def word_batch(self, words: Int[np.ndarray, "styles rows length"], sample: Sample) -> Batch:
         model, vocabulary = self.settings.model, self.vocabulary
@@ -46,10 +53,15 @@ class OneToMany(WordMethod):
             words, sample, vocabulary, model.hide_ordinary, model.hide_style, model.loose_masks
         )
         length = words.shape[-1] + 1
-        return {
+        batch = {
             "source": vocabulary.spell(ended(hidden, END), length + model.loose_masks)[0],
             "target": vocabulary.spell(ended(words, END), length)[0],
         }
+        if self._donors:
+            donated = sample.uniform(1) < model.donors
+            example = np.where(donated, self._donors.of(words, hidden, sample), words)
+            batch["example"] = vocabulary.spell(ended(example, END), length)[0]
+        return batch
 
     def init(self, key: PRNGKeyArray) -> Params:
         return self.network.init(key)

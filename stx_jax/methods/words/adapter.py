@@ -15,7 +15,7 @@ from stx_jax.contracts import Batch, Candidate, Params, Request, Tables
 from stx_jax.decoding.fixed_shapes import MAX_TOKENS
 from stx_jax.errors import UsageError
 from stx_jax.methods.protocol import Method
-from stx_jax.methods.words.alignment import allowed_changes
+from stx_jax.methods.words.alignment import all_changes, allowed_changes
 from stx_jax.methods.words.sentence import Sentence, read_sentence
 from stx_jax.methods.words.splice import splice
 from stx_jax.methods.words.tokenizer import Tokenizer
@@ -78,9 +78,14 @@ class WordMethod(Method):
         return np.add.reduceat(self.vocabulary.token_counts[text.words], text.offsets[:-1])
 
     def make_batch(self, sample: Sample, text: EncodedText) -> Batch:
+        return self.word_batch(self.sampled_words(sample, text), sample)
+
+    def sampled_words(
+        self, sample: Sample, text: EncodedText
+    ) -> Int[np.ndarray, "styles rows length"]:
         words = text.padded(sample.rows, sample.length)
         words[np.cumsum(self.vocabulary.token_counts[words], axis=-1) > sample.length] = PAD
-        return self.word_batch(words, sample)
+        return words
 
     def fits(self, text: str) -> bool:
         words = self.read(text, ()).words
@@ -113,16 +118,21 @@ class WordMethod(Method):
         )
 
     def _written(
-        self, text: str, kept: tuple[Span, ...], direction: tuple[int, int], words: Words
+        self, text: str, kept: tuple[Span, ...], direction: tuple[int, int], words: Words, raw: bool
     ) -> tuple[str, tuple[Edit, ...], int]:
-        """The raw rewrite, its edits and their size."""
+        """The rewrite as text, its edits and their size."""
         sentence, prune = self.read(text, kept), self.settings.rewrite.prune
-        changes = allowed_changes(sentence, words, self.vocabulary, direction, prune)
+        if raw:
+            changes = all_changes(sentence, words)
+        else:
+            changes = allowed_changes(sentence, words, self.vocabulary, direction, prune)
         edits = tuple(splice(sentence, changes, self.vocabulary))
         size = sum(change.end - change.start + len(change.words) for change in changes)
         return apply_edits(text, edits), edits, size
 
     def _candidate(self, request: Request, words: Words, score: float) -> Candidate:
         direction = request.source, request.target
-        text, edits, size = self._write(request.text, request.protected, direction, words)
+        text, edits, size = self._write(
+            request.text, request.protected, direction, words, request.raw
+        )
         return Candidate(text, score, edits, size)

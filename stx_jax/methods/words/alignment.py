@@ -61,6 +61,10 @@ def allowed_changes(
     return changes
 
 
+def all_changes(sentence: Sentence, candidate: Sequence[str]) -> list[Change]:
+    return list(_differences(sentence.words, candidate))
+
+
 def changed_words(words: Sequence[str], changes: Sequence[Change]) -> tuple[str, ...]:
     result = list(words)
     for change in reversed(changes):

@@ -67,7 +67,10 @@ class _Splicer:
         return Change(start, end, tuple(written)), following
 
     def _spelling(self, word: str) -> str:
-        spelling = self.vocabulary.spellings[self.vocabulary.index[word]]
+        vocabulary = self.vocabulary
+        spelling = (
+            vocabulary.spellings[vocabulary.index[word]] if word in vocabulary.index else word
+        )
         spelling = spelling.capitalize() if word.partition("'")[0] == "i" else spelling
         return spelling.replace("'", "’") if "’" in self.sentence.text else spelling
 
