@@ -86,19 +86,15 @@ def unranked_diversity(
     rewriter: Rewriter, scorer: Scorer, directions: Sequence[Direction]
 ) -> dict[str, float]:
     """Lin et al.'s diversity: five unranked draws of each line, as the mean of five seeds."""
-    level, scores = rewriter.dial.levels[rewriter.dial.first], []
-    for seed in range(_SEEDS):
-        lines: list[Sequence[str]] = []
-        for source, target in directions:
-            draws = [
-                rewriter.rewrite(
-                    scorer.sources[source], Options(target, source, seed=draw, weight=level)
-                )
-                for draw in range(seed * _DRAWS, (seed + 1) * _DRAWS)
-            ]
-            lines += [
-                [result.rewrites[0].text for result in line] for line in zip(*draws, strict=True)
-            ]
+    scores = []
+    for seed in range(0, _SEEDS * _DRAWS, _DRAWS):
+        lines = [
+            [rewrite.text for rewrite in result.rewrites]
+            for source, target in directions
+            for result in rewriter.rewrite(
+                scorer.sources[source], Options(target, source, n=_DRAWS, seed=seed)
+            )
+        ]
         scores.append(diversity(lines, rewriter.vocabulary.form))
     return {name: float(np.mean([s[name] for s in scores])) for name in scores[0]} | {
         "lines": len(lines)

@@ -9,7 +9,7 @@ from etils import epath
 
 from stx_jax import storage
 from stx_jax.api import curves
-from stx_jax.api.model import load_rewriter
+from stx_jax.api.model import load_raw, load_rewriter
 from stx_jax.corpora.builtin import load_corpus
 from stx_jax.corpora.corpus import Corpus, Direction
 from stx_jax.corpora.layouts import read_folder
@@ -22,6 +22,7 @@ from stx_jax.formats.spreadsheets import guarded_tsv
 from stx_jax.methods.protocol import HasDraws
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.results import Result
+from stx_jax.rewriting.rewriter import Rewriter
 from stx_jax.run.directory import RunDirectory
 
 _log = logging.getLogger(__name__)
@@ -42,13 +43,15 @@ class Evaluation:
     overlay: Sequence[str] = ()  # other runs, for the training curves
     config: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     out: str | None = None
+    raw: bool = False  # the method's own single decode
 
 
 def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
     """The table, and the folder that the files went to."""
     directory, config = RunDirectory(workdir), dict(asked.config)
     data_path = config.pop("data.path", "")
-    rewriter, settings = load_rewriter(workdir, config)
+    rewriter, settings = (load_raw if asked.raw else load_rewriter)(workdir, config)
+    system = f"{settings.method} (raw)" if asked.raw else settings.method
     base = Options(rewriter.styles[0], strength=asked.strength, n=asked.n, weight=asked.weight)
     base.check(settings.method, rewriter.styles)
     corpus = _corpus_of(directory, data_path)
@@ -73,15 +76,12 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
         lines = scorer.sources[source]
         _log.info("Rewriting %d %s lines from %s to %s", len(lines), asked.split, source, target)
         options = dataclasses.replace(base, to=target, source=source)
-        first = best[source, target] = rewriter.rewrite(lines, dataclasses.replace(options, n=1))
-        several = rewriter.rewrite(lines, options) if asked.n > 1 else first
-        outputs[source, target] = [
-            list(dict.fromkeys(r.text for r in one.rewrites + many.rewrites))[: asked.n]
-            for one, many in zip(first, several, strict=True)
-        ]
-    table = scorer.table({settings.method: outputs, **baselines})
-    folder = directory.evaluation / ("" if asked.split == "test" else asked.split)
-    folder = epath.Path(asked.out) if asked.out else folder
+        rewrite = _drawn if asked.raw else _ranked
+        best[source, target], outputs[source, target] = rewrite(rewriter, lines, options)
+    table = scorer.table({system: outputs, **baselines})
+    if asked.raw:
+        table["level"] = next(iter(rewriter.levels(base)), None)
+    folder = epath.Path(asked.out or directory.scores(asked.split, asked.raw))
     for direction, rewrites in outputs.items():
         _write_outputs(folder, corpus, direction, rewrites)
 
@@ -93,7 +93,7 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
     contents = report.Report(
         title=f"{directory.path.name} on {asked.split}",
         table=table,
-        system=settings.method,
+        system=system,
         curves=[curves.training_curve(directory, scorer), *overlaid],
         rewrites=shown,
     )
@@ -106,14 +106,35 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
         latents = curves.latents(rewriter, few, directions)
         contents = dataclasses.replace(contents, strengths=strengths, latents=latents)
         if isinstance(rewriter.method, HasDraws):
-            unranked, _ = load_rewriter(
-                workdir, {**config, **rewriter.method.one_draw, "rewrite.reviews": 0}
+            unranked = (
+                rewriter if asked.raw else load_raw(workdir, config | rewriter.method.one_draw)[0]
             )
             table["unranked_draws"] = curves.unranked_diversity(unranked, few, directions)
     storage.write_json(folder / "metrics.json", table)
     report.write_report(folder / "report.html", contents)
     report.write_pictures(folder, contents)
     return table, folder
+
+
+def _ranked(
+    rewriter: Rewriter, lines: Sequence[str], options: Options
+) -> tuple[list[Result], list[list[str]]]:
+    """Each line's best rewrite, and its distinct rewrites with that one first."""
+    first = rewriter.rewrite(lines, dataclasses.replace(options, n=1))
+    several = rewriter.rewrite(lines, options) if options.n > 1 else first
+    return first, [
+        list(dict.fromkeys(r.text for r in one.rewrites + many.rewrites))[: options.n]
+        for one, many in zip(first, several, strict=True)
+    ]
+
+
+def _drawn(
+    rewriter: Rewriter, lines: Sequence[str], options: Options
+) -> tuple[list[Result], list[list[str]]]:
+    """Draws that agree all count. A method that draws nothing at random decodes once."""
+    count = options.n if isinstance(rewriter.method, HasDraws) else 1
+    results = rewriter.rewrite(lines, dataclasses.replace(options, n=count))
+    return results, [[rewrite.text for rewrite in result.rewrites] for result in results]
 
 
 def _corpus_of(directory: RunDirectory, path: str) -> Corpus:

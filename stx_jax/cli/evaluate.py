@@ -28,12 +28,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--to", dest="target", metavar="STYLE", help="only this target style")
     add("--strength", type=float, help="from 0 to 1 (default: the least that reaches the style)")
     add("--weight", type=float, metavar="W", help="the adaptive method's raw w")
+    add(
+        "--raw",
+        action="store_true",
+        help="the method's own single decode: no ranking, retries or pruning",
+    )
     add("--outside", action="store_true", help="add sound, and the pretrained judges' scores")
     add(
         "--system", action="extend", nargs="+", default=[], metavar="NAME=PATTERN", help="baselines"
     )
     add("--overlay", action="extend", nargs="+", default=[], metavar="RUN", help="more curves")
-    add("--out", metavar="DIR", help="where to write (default: WORKDIR/eval, or eval/dev)")
+    add("--out", metavar="DIR", help="where to write (default: WORKDIR/eval, then dev/, then raw/)")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -48,6 +53,7 @@ def run(args: argparse.Namespace) -> None:
         systems=parse_systems(args.system),
         overlay=args.overlay,
         config=args.overrides,
+        raw=args.raw,
     )
     runs = runs_in(args.workdir)
     for workdir in runs:
@@ -59,6 +65,8 @@ def _show(table: dict[str, Any], folder: object) -> None:
     from stx_jax.evaluation.tables import print_table
 
     print_table(table, directions=len(table["systems"]["copy"]["directions"]) > 2)
+    if (level := table.get("level")) is not None:
+        print(f"One decode of each line, at the method's level {level:.3g}")
     if draws := table.get("unranked_draws"):
         scores = " / ".join(f"{draws[f'diversity_{order}']:.1f}" for order in (4, 3, 2))
         print(f"Diversity-4 / 3 / 2 between unranked draws, on {draws['lines']} lines: {scores}")

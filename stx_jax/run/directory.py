@@ -42,6 +42,9 @@ class RunDirectory:
         self.logs = self.path / "logs"
         self.evaluation = self.path / "eval"
 
+    def scores(self, split: str, raw: bool = False) -> epath.Path:
+        return self.evaluation / ("" if split == "test" else split) / ("raw" if raw else "")
+
     def manifest(self) -> dict[str, Any] | None:
         return manifest.read(self.manifest_file)
 

@@ -27,6 +27,7 @@ class CodeBank:
     def __init__(self, network: Network, settings: Settings, vocabulary: TokenVocabulary) -> None:
         self.vocabulary, self.config = vocabulary, settings.decode
         self._size, self._noise = settings.model.bank_size, settings.model.code_noise
+        self._offers_mean = settings.model.mean_codes > 0 and settings.rewrite.rank
         is_content = np.abs(vocabulary.evidence).max(axis=0) < STYLE_WORD_EVIDENCE
         counts = vocabulary.counts.sum(axis=0)
         self._rarity = is_content * (counts > 0) * np.log(counts.sum() / np.maximum(counts, 1))
@@ -57,6 +58,8 @@ class CodeBank:
         codes, mean = self._chosen(params, tables, request), self.mean(tables, request.target)
         half = len(mean) // 2  # a scale that was stretched might turn negative
         codes[:, :half] += (self.config.code_strength - 1) * (codes - mean)[:, :half]
+        if self._offers_mean and not request.like and len(codes) > 1:
+            codes[0] = mean
         return codes
 
     def _chosen(

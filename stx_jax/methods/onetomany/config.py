@@ -27,6 +27,7 @@ class ModelConfig:
     hide_style: float = within(0.8, 0, 1)
     loose_masks: bool = True
     donors: float = within(0.0, 0, 1)
+    mean_codes: float = within(0.0, 0, 1)
     swap: float = within(0.8, 0, 1)
     same_start: bool = True
     tie_embeddings: bool = True
@@ -84,6 +85,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "model.hide_style": 0.0,
         "model.loose_masks": False,
         "model.donors": 0.0,
+        "model.mean_codes": 0.0,
         "model.swap": 0.0,
         "model.same_start": False,
         "model.tie_embeddings": False,

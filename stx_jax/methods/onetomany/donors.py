@@ -38,7 +38,11 @@ class Donors:
         """A row that hides no style word gets any sentence of its style."""
         length, styles = words.shape[-1], np.arange(len(words))[:, None, None]
         wanted = self._is_style_word[styles, words] & (words != PAD) & ~_among(words, shown)
-        one = np.argmax(wanted * self._evidence[styles, words] * (1 + sample.uniform(length)), axis=-1, keepdims=True)
+        one = np.argmax(
+            wanted * self._evidence[styles, words] * (1 + sample.uniform(length)),
+            axis=-1,
+            keepdims=True,
+        )
         keys = styles * self._size + np.take_along_axis(words * wanted, one, axis=-1)
         uniform = sample.uniform(_CANDIDATES)
         found, places = self._places.draw(keys, uniform)

@@ -115,6 +115,11 @@ class Objective:
         # A neighbour's code has words that do not fit, which the decoder must learn to pass over.
         swapped = jax.random.bernoulli(swap_key, config.swap, (*source.shape[:2], 1))
         used = jax.tree.map(lambda code: jnp.where(swapped, jnp.roll(code, 1, 1), code), codes)
+        if config.mean_codes:  # the mean code asks for no word, so the decoder writes what fits
+            plain = jax.random.bernoulli(
+                jax.random.fold_in(key, 4), config.mean_codes, swapped.shape
+            )
+            used = jax.tree.map(lambda x: jnp.where(plain, x.mean(1, keepdims=True), x), used)
         if config.code_noise:
             noise = config.code_noise * jax.random.normal(noise_key, used.mean.shape)
             used = used._replace(mean=used.mean + noise)
