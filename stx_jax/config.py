@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from stx_jax.errors import UsageError, unknown
 
 BUCKET_SAVING = 1.5  # tokens of padding that make a further bucket worth its compilation
+FIRST_RECIPE = "0.1"  # the default of that release, in a method whose default has changed
 
 Section = TypeVar("Section")
 
@@ -56,6 +57,7 @@ class OptimizerSpec:
     weight_decay: float = within(0.05, 0)
     clip_norm: float = within(1.0, 0)
     average: float = within(0.998, 0, 0.99999)
+    muon_iterations: int = within(5, 1, 10)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 import jax
 
 from stx_jax import mesh
-from stx_jax.api.preparation import prepared_run
+from stx_jax.api.preparation import prepared_run, settings_for
 from stx_jax.api.stages import run_experiment
 from stx_jax.config import Settings
 from stx_jax.corpora.builtin import load_corpus
@@ -35,7 +35,8 @@ def train_benchmark(settings: Settings, workdir: str) -> Corpus:
 
 def prepare_benchmark(settings: Settings, workdir: str) -> None:
     """All that comes before the first step, which needs no accelerator."""
-    with prepared_run(*_load(settings), RunDirectory(workdir)):
+    directory = RunDirectory(workdir)
+    with prepared_run(*_load(settings_for(directory, settings)), directory):
         _log.info("%s is ready. The same command without --prepare-only trains it.", workdir)
 
 

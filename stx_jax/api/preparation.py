@@ -15,7 +15,7 @@ from stx_jax.corpora.layouts import write_folder
 from stx_jax.errors import UsageError
 from stx_jax.methods import METHODS
 from stx_jax.methods.protocol import LearnsPairs
-from stx_jax.methods.settings import freeze
+from stx_jax.methods.settings import freeze, resuming
 from stx_jax.run import model as model_files
 from stx_jax.run.checkpoints import owners, saved_steps
 from stx_jax.run.directory import RunDirectory
@@ -25,6 +25,14 @@ from stx_jax.style.classifier import StyleClassifier
 from stx_jax.style.encoded import MAX_WORDS, encode_corpus
 
 _log = logging.getLogger(__name__)
+
+
+def settings_for(directory: RunDirectory, asked: Settings) -> Settings:
+    held = directory.manifest()
+    settings = resuming(asked, freeze(held["config"])) if held else asked
+    if settings.recipe != asked.recipe:
+        _log.info("%s began with the recipe %s, and keeps it.", directory.name, settings.recipe)
+    return settings
 
 
 @contextlib.contextmanager

@@ -9,7 +9,12 @@ from stx_jax import mesh
 from stx_jax.api.budget import Budget
 from stx_jax.api.calibration import calibrate
 from stx_jax.api.experiment import Experiment
-from stx_jax.api.preparation import prepared_run, refuse_other_than_lead, store_settings
+from stx_jax.api.preparation import (
+    prepared_run,
+    refuse_other_than_lead,
+    settings_for,
+    store_settings,
+)
 from stx_jax.api.training import train
 from stx_jax.config import Settings
 from stx_jax.contracts import Tables
@@ -33,6 +38,7 @@ def run_experiment(
     notes = {"budget": budget.notes} if budget else None
     with contextlib.ExitStack() as stack:
         with mesh.together():
+            settings = settings_for(directory, settings)
             if mesh.is_lead_host():
                 run = prepared_run(settings, corpus, directory, notes, bool(budget), inherited)
                 stack.enter_context(run)
@@ -43,7 +49,7 @@ def run_experiment(
                 experiment = Experiment(settings, corpus, directory)
             if budget and not budget.is_planned:
                 budget = budget.planned(experiment)
-                settings = budget.settings
+                settings = settings_for(directory, budget.settings)
                 held = {"corpus": corpus.fingerprint, "budget": budget.notes}
                 directory.write_manifest({"config": settings.to_dict(), **held})
                 store_settings(settings, directory)

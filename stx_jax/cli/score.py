@@ -39,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=RUN",
         help="the outputs that `stx evaluate` wrote for a run, or for each of its seeds",
     )
+    parser.add_argument("--raw", action="store_true", help="with --run, the outputs of --raw")
     parser.add_argument(
         "--compare",
         action="append",
@@ -74,12 +75,14 @@ def run(args: argparse.Namespace) -> None:
 
     if not args.system and not args.run:
         raise UsageError("Give --system NAME=PATTERN, or --run NAME=RUN.")
+    if args.raw and not args.run:
+        raise UsageError("--raw chooses among a run's outputs, so it needs --run NAME=RUN.")
     names = ("classifier", "language_model", "embedder")
     named = {name: model for name in names if (model := getattr(args, f"outside_{name}"))}
     judges = outside.OutsideJudges(**named) if args.outside or named else None
     table = systems.score(
         args.data,
-        systems.parse_systems(args.system + systems.run_patterns(args.run, args.split)),
+        systems.parse_systems(args.system + systems.run_patterns(args.run, args.split, args.raw)),
         source=args.source,
         target=args.target,
         split=args.split,

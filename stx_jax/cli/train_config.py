@@ -51,8 +51,8 @@ def run(args: argparse.Namespace) -> None:
     name, settings = read_config(args.config, args.overrides)
     if (paper := METHODS[settings.method].paper) and settings.recipe != "paper":
         logging.getLogger(__name__).info(
-            "This is %s with our masking, retries and pruning, so its scores are not the paper's "
-            "method's. --config.recipe=paper trains that.",
+            "This is %s with our additions. `evaluate.py --raw` scores it without ranking, retries "
+            "or pruning, and --config.recipe=paper trains it as published.",
             paper,
         )
     workdir = args.workdir or f"runs/{name}"

@@ -93,7 +93,7 @@ def read_rewrites(
     return unguarded([line.split("\t") for line in read_outputs(path, sources, encoding)], path)
 
 
-def run_patterns(arguments: Iterable[str], split: str) -> list[str]:
+def run_patterns(arguments: Iterable[str], split: str, raw: bool = False) -> list[str]:
     """NAME=PATTERN for each NAME=RUN, or for each of its seeds."""
     patterns = []
     for argument in arguments:
@@ -101,11 +101,11 @@ def run_patterns(arguments: Iterable[str], split: str) -> list[str]:
         if not name.strip() or not path:
             raise UsageError(f"--run {argument!r} is not NAME=RUN. Write it as in mine=runs/mine.")
         for run in runs_in(path):
-            folder = run / "eval" / ("" if split == "test" else split)
+            folder = run / "eval" / ("" if split == "test" else split) / ("raw" if raw else "")
             if not any(folder.glob("outputs.*.txt")):
                 raise UsageError(
                     f"{run} has no {split} outputs. Make them with "
-                    f"`stx evaluate --workdir {run} --split {split}`."
+                    f"`stx evaluate --workdir {run} --split {split}{' --raw' * raw}`."
                 )
             patterns.append(f"{name}={folder}/outputs.{{style}}.txt")
     return patterns

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from stx_jax import config as shared
-from stx_jax.config import Settings, build_section, convert, flatten
+from stx_jax.config import FIRST_RECIPE, Settings, build_section, convert, flatten
 from stx_jax.errors import UsageError, unknown
 from stx_jax.methods import METHODS
 
@@ -92,7 +92,20 @@ def freeze(config: Mapping[str, Any]) -> Settings:
     sections: dict[str, Any] = {
         name: build_section(kind, name, flat) for name, kind in _sections(flat["method"]).items()
     }
-    return Settings(flat["method"], flat["preset"], flat["recipe"], seed, **sections)
+    recipe, first = flat["recipe"], METHODS[flat["method"]].recipes.get(FIRST_RECIPE, {})
+    if recipe == "default" and first.keys() - flat.keys():  # written before the default changed
+        recipe = FIRST_RECIPE
+    return Settings(flat["method"], flat["preset"], recipe, seed, **sections)
+
+
+def resuming(asked: Settings, held: Settings) -> Settings:
+    """The command that began a run resumes it, though the default recipe has changed since."""
+    if (asked.method, asked.recipe, held.recipe) != (held.method, "default", FIRST_RECIPE):
+        return asked
+    flat, old = flatten(asked.to_dict()), flatten(held.to_dict())
+    untouched = defaults(asked.method, asked.preset)
+    changed = ["recipe", "train.steps", *METHODS[asked.method].recipes[FIRST_RECIPE]]
+    return freeze(flat | {name: old[name] for name in changed if flat[name] == untouched[name]})
 
 
 def for_inference(settings: Settings, overrides: Mapping[str, Any]) -> Settings:

@@ -18,6 +18,7 @@ def build_optimizer(spec: OptimizerSpec) -> optax.GradientTransformation:
     if spec.name == "muon":
         optimizer = optax.contrib.muon(
             1.0,
+            ns_steps=spec.muon_iterations,
             weight_decay=spec.weight_decay,
             adam_b2=0.99,
             muon_weight_dimension_numbers=lambda params: jax.tree.map_with_path(_matrix, params),

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from stx_jax.config import check_heads, one_of, within
+from stx_jax.config import FIRST_RECIPE, check_heads, one_of, within
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,6 +58,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
+    FIRST_RECIPE: {"model.fusion": "spatial", "model.restyle": 0.0, "model.rotary": 0.0},
     "paper": {
         "model.fusion": "add",
         "model.classifier": "sigmoid",

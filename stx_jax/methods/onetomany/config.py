@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from stx_jax.config import SearchConfig, one_of, within
+from stx_jax.config import FIRST_RECIPE, SearchConfig, one_of, within
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,6 +78,13 @@ ONE_DRAW: dict[str, Any] = {"decode.code_count": 1, "decode.like_bonus": 0.0, "r
 
 RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
+    FIRST_RECIPE: {
+        "model.donors": 0.0,
+        "model.mean_codes": 0.0,
+        "model.swap": 0.8,
+        "decode.code_strength": 1.0,
+        "decode.like_bonus": 3.0,
+    },
     "paper": {
         "model.adversarial_weight": 1.0,
         "model.discriminator_pace": 1.0,
