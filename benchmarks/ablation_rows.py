@@ -7,16 +7,17 @@ from typing import Any
 Fields = dict[str, Any]
 
 # Validation only at the end, so that every row is scored on its last weights.
-FULL: Fields = {"train.validate_every": 10**9}
-_BRIEF = FULL | {
+FULL: Fields = {
+    "train.validate_every": 10**9,
+    "train.validation_sentences": 2,
+    "train.calibration_sentences": 2,
+}
+_SMALL = FULL | {"train.buckets": 1, "train.checkpoint_every": 1000}
+_BRIEF = _SMALL | {
     "data.vocab_size": 1500,
     "model.width": 64,
     "optimizer.warmup_steps": 20,
     "train.batch_size": 64,
-    "train.buckets": 1,
-    "train.checkpoint_every": 1000,
-    "train.validation_sentences": 16,
-    "train.calibration_sentences": 2,
 }
 REDUCED: dict[str, Fields] = {
     "onetomany": _BRIEF | {"train.steps": 200, "optimizer.name": "adam", "model.bank_size": 256},
@@ -29,6 +30,11 @@ REDUCED: dict[str, Fields] = {
     },
 }
 REDUCED_SENTENCES = 20_000  # of each style
+BUDGETS = {
+    "full": dict.fromkeys(REDUCED, FULL),
+    "small": dict.fromkeys(REDUCED, _SMALL),
+    "reduced": REDUCED,
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,7 +43,7 @@ class Row:
     title: str
     training: Fields = dataclasses.field(default_factory=dict)
     inference: Fields = dataclasses.field(default_factory=dict)
-    draws: tuple[Fields, ...] = ()  # how to draw, where diversity is the point
+    draws: tuple[Fields, ...] = ()  # each raw draw takes one of these at random
 
     @property
     def key(self) -> str:
@@ -82,32 +88,37 @@ def _losses() -> list[Row]:
     ]
 
 
+# Every sentence is trained with the mean code, so no code says anything.
+_NOISE = {"model.mean_codes": 1.0, "model.code_noise": 1.0}
 _FIXED_CODE = {"decode.codes": "mean"}
-ROWS = [
-    *_seeds(Row("onetomany", "default", draws=({},))),
-    Row("onetomany", "`paper` recipe", {"recipe": "paper"}, draws=({},)),
+PAPERS_ROWS = [
+    *_seeds(Row("onetomany", "default")),
+    Row("onetomany", "Appendix E: retrieved codes", {}, {"decode.codes": "retrieved"}),
+    Row("onetomany", "the mean code", {}, _FIXED_CODE),
+    Row("onetomany", "Appendix E: retrieved in training", {"model.training_codes": "retrieved"}),
     Row("onetomany", "Table 5: shared encoders", {"model.share_encoders": True}),
     Row("onetomany", "Table 5: shared decoder", {"model.share_decoder": True}),
     *_losses(),
-    Row("onetomany", "Appendix E: retrieved codes", {}, {"decode.codes": "retrieved"}, ({},)),
-    Row("onetomany", "Appendix E: retrieved in training", {"model.training_codes": "retrieved"}),
+    Row("onetomany", "stand-in for CAE+noise", _NOISE, _FIXED_CODE),
     Row(
         "onetomany",
-        "Appendix B: fixed code with noise (stand-in for CAE+noise)",
-        {"model.code_noise": 1.0},
-        _FIXED_CODE,
-        ({},),
-    ),
-    Row(
-        "onetomany",
-        "Appendix B: fixed code, random beam size (stand-in for BTS+noise)",
-        {},
+        "stand-in for BTS+noise",
+        _NOISE,
         _FIXED_CODE,
         tuple({"decode.beams": beams} for beams in (1, 5, 10, 15)),
     ),
+    *_seeds(Row("adaptive", "default")),
+    *_seeds(_off("adaptive", fusion="spatial")),
+    *_seeds(_off("adaptive", fusion="batch_instance")),
+]
+ROWS = [
+    *PAPERS_ROWS,
+    _off("onetomany", donors=0),
+    _off("onetomany", mean_codes=0),
+    Row("onetomany", "`0.1` recipe", {"recipe": "0.1"}),
+    Row("onetomany", "`paper` recipe", {"recipe": "paper"}),
     _off("onetomany", hide_ordinary=0, hide_style=0),
     _off("onetomany", loose_masks=False),
-    _off("onetomany", swap=0),
     _off("onetomany", same_start=False),
     _off("onetomany", tie_embeddings=False),
     _off("onetomany", copy=False),
@@ -121,11 +132,10 @@ ROWS = [
         {"optimizer.name": "sgd", "optimizer.learning_rate": 0.1},
     ),
     Row("onetomany", "`rank=False`", {}, {"rewrite.rank": False}),
-    *_seeds(Row("adaptive", "default")),
+    _off("adaptive", restyle=0),
+    _off("adaptive", rotary=0),
     Row("adaptive", "`paper` recipe", {"recipe": "paper"}),
-    Row("adaptive", "Table 4: reconstruction without style", {"model.style_in_training": False}),
-    *_seeds(_off("adaptive", fusion="add")),
-    *_seeds(_off("adaptive", fusion="batch_instance")),
+    _off("adaptive", style_in_training=False),
     _off("adaptive", classifier="sigmoid"),
     _off("adaptive", latent_width=0),
     _off("adaptive", centre=False),

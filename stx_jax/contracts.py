@@ -81,6 +81,13 @@ class Dial(NamedTuple):
     levels: tuple[float, ...]
     first: int = 0  # where the search for the least level that works begins
     single: float | None = None  # the level for one decode with no search, if not that one
+    strongest: float | None = None  # where strength ends; only the search goes further
+
+    @property
+    def strengths(self) -> tuple[float, ...]:
+        """The levels that a strength may stand for."""
+        end = None if self.strongest is None else self.levels.index(self.strongest) + 1
+        return self.levels[:end]
 
 
 class Validation(NamedTuple):

@@ -13,14 +13,7 @@ import numpy as np
 from stx_jax import mesh
 
 LENGTHS = (24, 56, 192)
-FINE_LENGTHS = (
-    8,
-    10,
-    12,
-    14,
-    16,
-    *LENGTHS,
-)  # for what compiles quickly and works on all its padding
+FINE_LENGTHS = (8, 12, 16, *LENGTHS)  # for what compiles quickly and works on all its padding
 MAX_TOKENS = 180  # leaves room for special tokens and for a rewrite that grows
 _AHEAD = 16  # batches; from 32 on, starting one waits, and the caller's work no longer overlaps
 Row = Mapping[str, Any]  # lists are padded with zeros; numbers and arrays are stacked as they are

@@ -103,7 +103,7 @@ class Rewriter:
         if options.strength == 0:
             return []
         if not self._calibration.size:
-            return [level_at(options.strength, self.dial.levels, None)]
+            return [level_at(options.strength, self.dial.strengths, None)]
         moved = self._calibration[self.styles.index(options.to)]
         return [level_at(options.strength, self._calibrated_levels, moved)]
 

@@ -76,8 +76,8 @@ def gains_by_level(
     requests = dev_requests(rewriter, dev, count)
     rows, targets = np.arange(len(requests)), np.array([request.target for request in requests])
     before = rewriter.probabilities([request.text for request in requests])
-    moved = np.zeros((len(rewriter.styles), len(rewriter.dial.levels)))
-    for column, level in enumerate(rewriter.dial.levels):
+    moved = np.zeros((len(rewriter.styles), len(rewriter.dial.strengths)))
+    for column, level in enumerate(rewriter.dial.strengths):
         gains = rewriter.probabilities(_best(rewriter, requests, [level])) - before
         moved[:, column] = np.bincount(targets, gains[rows, targets], len(moved))
     return moved / np.maximum(np.bincount(targets, minlength=len(moved)), 1)[:, None]

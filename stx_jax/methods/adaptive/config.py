@@ -31,7 +31,14 @@ class ModelConfig:
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "full": {"optimizer.learning_rate": 2e-3, "train.steps": 10_000, "rewrite.prune": True},
+    "full": {
+        "model.fusion": "add",
+        "model.restyle": 0.5,
+        "model.rotary": 0.75,
+        "optimizer.learning_rate": 2e-3,
+        "train.steps": 10_000,
+        "rewrite.prune": True,
+    },
     "small": {
         "data.vocab_size": 3000,
         "model.width": 128,
@@ -41,7 +48,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "optimizer.learning_rate": 5e-3,
         "optimizer.warmup_steps": 50,
         "optimizer.decay_steps": 300,
-        "train.steps": 1500,
+        "train.steps": 2000,
         "train.batch_size": 128,
     },
     "smoke": {

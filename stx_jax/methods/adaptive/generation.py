@@ -21,6 +21,7 @@ from stx_jax.nn.pooled import claim_slots
 from stx_jax.style.word_ids import END, PAD
 
 _ROOM = 5  # tokens by which a rewrite may outgrow its source
+_ENCODER_LENGTHS = sorted({10, 14, *FINE_LENGTHS})
 _SEARCH_LENGTHS = (16, *LENGTHS)
 
 
@@ -54,7 +55,7 @@ class Generator:
     def _latents(self, params: Params, sentences: Sequence[list[int]]) -> list[np.ndarray]:
         encode = functools.partial(self._encode, params["autoencoder"])
         rows = [{"tokens": tokens} for tokens in sentences]
-        return map_rows(encode, rows, self._batch_size, FINE_LENGTHS)
+        return map_rows(encode, rows, self._batch_size, _ENCODER_LENGTHS)
 
     def generate(
         self, params: Params, tables: Tables, requests: Sequence[WordRequest]

@@ -32,8 +32,10 @@ _GROWTH = 1  # tokens of room for a restyled sentence
 _MOMENT_SENTENCES = 256  # of each style
 # The dial, in units of the w that takes an average sentence to the border between two styles.
 _RELATIVE_WEIGHTS = np.geomspace(0.25, 24, 16)
-_TRAINED_WEIGHTS = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0, 11.0, 15.0)
-_SINGLE_WEIGHT = 2.0
+_RELATIVE_SINGLE = 4.0
+# Restyling gives w a scale of its own, and a decoder writes little but style words beyond it.
+_TRAINED_WEIGHTS = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 3.5, 4.0, 4.5, 5.0, 6.0, 8.0)
+_SINGLE_WEIGHT, _READABLE_WEIGHT = 3.5, 4.5
 
 
 class Adaptive(WordMethod):
@@ -120,9 +122,12 @@ class Adaptive(WordMethod):
 
     def dial(self, tables: Tables) -> Dial:
         if self.settings.model.restyle:
-            return Dial((*_OWN_STYLE, *_TRAINED_WEIGHTS), len(_OWN_STYLE), _SINGLE_WEIGHT)
-        weights = float(tables["border_weight"]) * _RELATIVE_WEIGHTS
-        return Dial((*_OWN_STYLE, *weights.tolist()), first=len(_OWN_STYLE))
+            return Dial(
+                (*_OWN_STYLE, *_TRAINED_WEIGHTS), len(_OWN_STYLE), _SINGLE_WEIGHT, _READABLE_WEIGHT
+            )
+        border = float(tables["border_weight"])
+        weights = (border * _RELATIVE_WEIGHTS).tolist()
+        return Dial((*_OWN_STYLE, *weights), len(_OWN_STYLE), border * _RELATIVE_SINGLE)
 
     def generate_words(
         self, params: Params, tables: Tables, requests: Sequence[WordRequest]

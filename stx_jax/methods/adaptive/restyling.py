@@ -15,15 +15,11 @@ from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.style.word_ids import END, PAD, START
 
-import os
-
-_TELLING = float(os.environ.get("X_TELL", 1.5))  # nats of evidence that make a style word
+_TELLING = 1.5  # nats of evidence that make a style word
 _LONGEST_RUN = 3
 _SENTENCES, _WORDS = 100_000, 24  # read of each style, and of each sentence
-_WEAKENED = float(
-    os.environ.get("X_WEAK", 0.2)
-)  # share of the restyled rows that keep their style, in weaker words
-_EVIDENCE_PER_WEIGHT = float(os.environ.get("X_EPW", 2.0))
+_WEAKENED = 0.2  # share of the restyled rows that keep their style, in weaker words
+_EVIDENCE_PER_WEIGHT = 2.0
 _ANY = PAD  # in a key, for either neighbour
 
 

@@ -49,6 +49,11 @@ class DecodeConfig(SearchConfig):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "full": {
+        "model.donors": 1.0,
+        "model.mean_codes": 0.2,
+        "model.swap": 0.0,
+        "decode.code_strength": 2.5,
+        "decode.like_bonus": 0.0,
         "optimizer.learning_rate": 2e-3,
         "rewrite.confidence": 0.75,
         "rewrite.style_weight": 0.5,
@@ -60,6 +65,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "optimizer.learning_rate": 5e-3,
         "optimizer.warmup_steps": 50,
         "optimizer.decay_steps": 300,
+        "optimizer.muon_iterations": 3,
         "train.steps": 1200,
         "train.batch_size": 128,
         "train.validate_every": 300,
@@ -82,6 +88,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "model.donors": 0.0,
         "model.mean_codes": 0.0,
         "model.swap": 0.8,
+        "optimizer.muon_iterations": 5,
         "decode.code_strength": 1.0,
         "decode.like_bonus": 3.0,
     },
@@ -107,6 +114,8 @@ RECIPES: dict[str, dict[str, Any]] = {
         "optimizer.weight_decay": 0.0,
         "optimizer.clip_norm": 0.0,
         "optimizer.average": 0.0,
+        "optimizer.muon_iterations": 5,
+        "decode.code_strength": 1.0,
         **ONE_DRAW,
     },
 }

@@ -12,11 +12,7 @@ from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 from stx_jax.style.word_ids import PAD
 
-import os
-
-_CANDIDATES = int(
-    os.environ.get("X_CAND", 4)
-)  # of which the one with most of the hidden words is taken
+_CANDIDATES = 4  # of which the one with most of the hidden words is taken
 
 
 class Donors:

@@ -65,7 +65,7 @@ class Generator:
         return results
 
     def _liked(self, request: WordRequest) -> Int[np.ndarray, " _LIKED"]:
-        """Tokens of the example's style words. A code alone says little, since `swap` blurs it."""
+        """Tokens of the example's style words, for a model whose codes say little of them."""
         evidence = self.vocabulary.evidence[request.target, self.vocabulary.ids(request.like)]
         words = [w for w, e in zip(request.like, evidence, strict=True) if e >= STYLE_WORD_EVIDENCE]
         tokens = list(dict.fromkeys(self.vocabulary.tokenizer.encode(words)))[:_LIKED]

@@ -20,7 +20,7 @@ from stx_jax.methods.protocol import Variants
 from stx_jax.methods.words.adapter import WordCandidates, WordMethod, WordRequest
 from stx_jax.methods.words.hiding import ended, hide_words
 from stx_jax.style.encoded import EncodedText
-from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 from stx_jax.style.word_ids import END
 
 
@@ -84,7 +84,8 @@ class OneToMany(WordMethod):
     def dial(self, tables: Tables) -> Dial:
         if not self.generator.hides:
             return Dial((0.0,))
-        return Dial(THRESHOLDS, THRESHOLDS.index(ALWAYS_HIDE_ONE))
+        # A single decode hides the very words that training does.
+        return Dial(THRESHOLDS, THRESHOLDS.index(ALWAYS_HIDE_ONE), STYLE_WORD_EVIDENCE)
 
     def generate_words(
         self, params: Params, tables: Tables, requests: Sequence[WordRequest]
