@@ -91,7 +91,7 @@ class Dev:
         return dict(list(examples.items())[:_EXAMPLES])
 
     def intensified(self, rewriter: Rewriter, **options: Any) -> dict[str, Any]:
-        """Of the sentences that the judge is unsure of, the percent it is then surer of, and less."""
+        """Of the sentences that the judge is unsure of, the percent that gain and that lose."""
         judge, form = Panel(self.corpus).classifier, self.corpus.form
         gains, changed = [], []
         for index, style in enumerate(self.corpus.styles):

@@ -1,6 +1,7 @@
 """Trains each paper's method as the README does, and scores it on test."""
 
 import functools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,12 @@ KIM_CURVE = ((79.8, 17.2), (86.9, 15.2), (91.8, 13.7))  # accuracy and BLEU on Y
 _DEV_LINES = 250
 
 
-def tasks(data: Path, workdir: Path, preset: str) -> dict[str, Task]:
+def tasks(data: Path, workdir: Path, preset: str, recipes: Sequence[str]) -> dict[str, Task]:
     return {
         f"{method} {recipe}": functools.partial(
             _figures, method, recipe, data, workdir / f"{method}_{recipe}", preset
         )
-        for recipe in ("default", "paper")
+        for recipe in recipes
         for method in ("onetomany", "adaptive")
     }
 

@@ -61,7 +61,7 @@ def claims_table(found: Iterable[claims.Claim]) -> str:
 def rebuild(args: argparse.Namespace) -> None:
     page = "".join(f"{line}\n" for line in read_lines(args.page))
     folder, corpus = args.workdir / args.preset, read_folder(args.data).fingerprint
-    tasks = paper_runs.tasks(args.data, folder, args.preset)
+    tasks = paper_runs.tasks(args.data, folder, args.preset, ["default", *["paper"] * args.paper])
     runs = measured(tasks, folder / "scores.json", {"corpus": corpus}, args.jobs)
     ablated = ablations.ablate(
         PAPERS_ROWS,
@@ -69,7 +69,9 @@ def rebuild(args: argparse.Namespace) -> None:
         *(_ABLATION_LINES, args.jobs),
     )
     tables = [ablations.table(ablated, method) for method in ("onetomany", "adaptive")]
-    made_with = f"From `--preset {args.preset} --ablations {args.ablations}`.\n\n"
+    made_with = (
+        f"From `--preset {args.preset} --ablations {args.ablations}{' --paper' * args.paper}`.\n\n"
+    )
     sections = {
         args.preset: runs_table(runs),
         "lin": made_with + claims_table(claims.lin(runs, ablated)),
@@ -96,6 +98,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         default="reduced",
         help="their budget (default: %(default)s)",
     )
+    add("--paper", action="store_true", help="also train both `paper` recipes")
     add("--jobs", type=at_least(1), default=1, help="runs at once, for a GPU (default: 1)")
     add("--page", type=Path, default=PAGE)
     with command():
