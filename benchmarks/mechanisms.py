@@ -80,14 +80,14 @@ class Dev:
         with_example, at_random = 100 * np.mean(counts, axis=0)
         return {"with_example": float(with_example), "at_random": float(at_random)}
 
-    def _examples(self, raw: Rewriter, style: str) -> dict[str, str]:
+    def _examples(self, raw: Rewriter, style: str) -> dict[int, str]:
         """The first dev sentences that have one telling word each, by that word."""
         vocabulary, examples = raw.vocabulary, {}
         for line in self.corpus.dev[style]:
             words = vocabulary.read(line)
-            evidence = vocabulary.evidence[raw.styles.index(style), vocabulary.ids(words)]
+            evidence = vocabulary.evidence[raw.styles.index(style), words]
             if (evidence >= _TELLING).sum() == 1:
-                examples.setdefault(words[evidence.argmax()], line)
+                examples.setdefault(int(words[evidence.argmax()]), line)
         return dict(list(examples.items())[:_EXAMPLES])
 
     def intensified(self, rewriter: Rewriter, **options: Any) -> dict[str, Any]:

@@ -2,13 +2,13 @@ import pytest
 
 from stx_jax.errors import UsageError
 
-from ablation_rows import ROWS
+from ablation_rows import BUDGETS, ROWS
 from ablations import chosen_rows, settings_of
 
 
-@pytest.mark.parametrize("reduced", [False, True])
-def test_every_row_that_trains_apart_has_settings_of_its_own(reduced):
-    runs = {row.run_name: repr(settings_of(row, reduced)) for row in ROWS if "8,000" not in row.key}
+@pytest.mark.parametrize("budget", BUDGETS)
+def test_every_row_that_trains_apart_has_settings_of_its_own(budget):
+    runs = {row.run_name: repr(settings_of(row, budget)) for row in ROWS if "8,000" not in row.key}
     assert len(set(runs.values())) == len(runs)
 
 

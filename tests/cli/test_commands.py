@@ -49,8 +49,8 @@ def test_training_first_says_that_a_papers_method_has_our_additions(tmp_path, ca
         arguments = tiny_arguments("adaptive", tmp_path / str(len(more)), "--prepare-only", *more)
         return call(train, arguments, capsys).err.splitlines()[0]
 
-    assert "our masking, retries and pruning" in first_line()
-    assert "masking" not in first_line("--config.recipe=paper")
+    assert "with our additions" in first_line()
+    assert "additions" not in first_line("--config.recipe=paper")
 
 
 def test_one_line_out_for_each_line_in(transfer):
@@ -181,3 +181,18 @@ def test_seeds_are_trained_evaluated_and_scored_together(tmp_path, capsys):
     quick = f"--workdir={tmp_path}/runs", "-n1", "--sample=0", "--strength=0"
     assert call(main, ["evaluate", *quick], capsys).status == 0
     assert json.loads(call(main, score, capsys).out)["systems"]["mine"]["runs"] == 2
+
+
+@pytest.mark.slow
+def test_raw_scores_keep_repeated_draws_and_lie_apart(trained, tmp_path, capsys):
+    run = shutil.copytree(trained("onetomany"), tmp_path / "run")
+    scored = ["score", "--data=toy", f"--run=mine={run}", "--raw", "--json"]
+    assert_refused(call(main, scored, capsys), "--raw")
+
+    arguments = [f"--workdir={run}", "--raw", "--sample=0", "--config.decode.codes=mean"]
+    assert call(evaluate, arguments, capsys).status == 0
+    assert [path.name for path in (run / "eval").iterdir()] == ["raw"]
+    scores = json.loads((run / "eval/raw/metrics.json").read_text())["systems"]["onetomany (raw)"]
+    draws = (run / "eval/raw/rewrites.negative.tsv").read_text().splitlines()[0].split("\t")
+    assert draws == draws[:1] * 5 and scores["diversity_4"] == pytest.approx(0, abs=1e-6)
+    assert json.loads(call(main, scored, capsys).out)["systems"]["mine"]["bleu"] == scores["bleu"]

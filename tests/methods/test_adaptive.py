@@ -3,10 +3,13 @@ import numpy as np
 import optax
 import pytest
 
+from stx_jax.api.model import load_raw, load_rewriter
 from stx_jax.corpora.toy import toy_corpus
 from stx_jax.methods.adaptive.losses import style_embeddings
 from stx_jax.nn.losses import token_log_likelihood
+from stx_jax.rewriting.options import Options
 from stx_jax.style.word_ids import PAD
+from stx_jax.testing import SOURCES, is_flipped
 from tests.support import quick_jit, untrained
 
 
@@ -62,6 +65,21 @@ def test_the_raw_weight_is_available(model_of):
         return np.mean([result.rewrites[0].style_score for result in results])
 
     assert moved(0) + 0.1 < moved(4)
+
+
+@pytest.mark.slow
+def test_one_raw_decode_transfers(trained):
+    raw, _ = load_raw(trained("adaptive"), {})
+    results = raw.rewrite(SOURCES["negative"][:10], Options("positive"))
+    flipped = [is_flipped(r.source, r.rewrites[0].text, "negative", "positive") for r in results]
+    assert sum(flipped) >= 6
+
+
+@pytest.mark.slow
+def test_strength_ends_where_rewrites_are_still_readable(trained):
+    rewriter, _ = load_rewriter(trained("adaptive"), {})
+    (level,) = rewriter.levels(Options("positive", strength=1))
+    assert 0 < level <= rewriter.dial.strongest < rewriter.dial.levels[-1]
 
 
 @pytest.mark.slow

@@ -47,7 +47,9 @@ class TestAdaptive(Ours):
 
 def test_padding_changes_no_loss(method):
     instance, params, batch = untrained(method, train__precision="float32")
-    padded = {name: np.pad(rows, [(0, 0), (0, 0), (0, 3)]) for name, rows in batch.items()}
+    padded = {
+        name: np.pad(rows, [(0, 0), (0, 0), (0, 3)][: rows.ndim]) for name, rows in batch.items()
+    }
     loss = quick_jit(instance.updates()[0].loss)
     short, long = (loss(params, rows, jax.random.key(0))[0] for rows in (batch, padded))
     assert float(short) == pytest.approx(float(long), rel=1e-4)

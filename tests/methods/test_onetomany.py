@@ -4,11 +4,12 @@ import optax
 import pytest
 
 import stx_jax
-from stx_jax.api.model import load_rewriter
+from stx_jax.api.model import load_raw, load_rewriter
 from stx_jax.corpora.toy import toy_corpus
 from stx_jax.methods.onetomany.losses import Objective
 from stx_jax.methods.onetomany.network import of_style
 from stx_jax.methods.words.adapter import WordRequest
+from stx_jax.rewriting.options import Options
 from stx_jax.style.word_ids import END, PAD
 from tests.support import quick_jit, untrained
 
@@ -92,6 +93,36 @@ def test_an_example_steers_the_rewrite(model_of, word):
     like = f"the waiter was {word} ."
     (result,) = model_of("onetomany").transfer("the host was rude .", "positive", like=like)
     assert result.rewrites[0].text == f"the host was {word} ."
+
+
+@pytest.mark.slow
+def test_draws_differ_through_the_code_alone(trained):
+    def share_that_differs(**config):
+        raw, _ = load_raw(trained("onetomany"), config)
+        results = raw.rewrite(toy_corpus().dev["negative"][:20], Options("positive", n=5))
+        return np.mean([len({draw.text for draw in result.rewrites}) > 1 for result in results])
+
+    assert share_that_differs() >= 0.7
+    assert share_that_differs(**{"decode.codes": "mean"}) == 0
+
+
+@pytest.mark.slow
+def test_an_example_steers_through_its_code_and_not_without_it(trained, monkeypatch):
+    raw, settings = load_raw(trained("onetomany"), {})
+    lines = [f"the {who} was rude ." for who in ("host", "waiter", "manager")]
+
+    def obeyed():
+        return sum(
+            word in result.rewrites[0].text
+            for word in ("friendly", "kind")
+            for result in raw.rewrite(lines, Options("positive", like=f"the staff was {word} ."))
+        )
+
+    assert settings.decode.like_bonus == 0
+    assert obeyed() == 6
+    bank = raw.method.generator.bank
+    monkeypatch.setattr(bank, "choose", lambda *_: bank.mean(raw.tables, 1)[None])
+    assert obeyed() <= 3
 
 
 @pytest.mark.parametrize("field", [{"decode.search": "sample"}, {"decode.codes": "retrieved"}])
