@@ -20,6 +20,7 @@ _TASKS = {"train": "Train", "greedy": "Greedy", "beam10": "Beam 10"}
 _COLUMNS = {
     "train_sentences_per_second": ("Training, sentences a second", ".0f"),
     "matmul_share": ("Share of the matmul rate", ".0%"),
+    "first_step_seconds": ("First step done, s", ".0f"),
     "compile_seconds": ("Compiling training, s", ".0f"),
     "rewrites_per_second": ("Rewrites a second", ".1f"),
     "rewrite_compile_seconds": ("Compiling rewriting, s", ".0f"),

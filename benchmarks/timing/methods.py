@@ -31,6 +31,7 @@ _REWRITTEN = 100  # dev sentences in each of two directions
 
 def measure(method: str, data: str, run: str | None) -> dict[str, Any]:
     keep_freed_memory()
+    begun = time.perf_counter()
     corpus, preset = read_folder(data), "small" if jax.default_backend() == "cpu" else "full"
     brief = {"steps": _BRIEF_STEPS, "validation_sentences": 2, "calibration_sentences": 2}
     fields = {f"train.{name}": value for name, value in brief.items()}
@@ -40,17 +41,19 @@ def measure(method: str, data: str, run: str | None) -> dict[str, Any]:
         prepared_run(settings, corpus, directory := RunDirectory(folder)),
     ):
         experiment = Experiment(settings, corpus, directory)
-        found = {"preset": preset, **_training(experiment)}
+        found = {"preset": preset, **_training(experiment, begun)}
         if run is None:
             train(experiment, settings.train)
         return found | _rewriting(run or folder, corpus) | {"peak_gigabytes": _peak_bytes() / 1e9}
 
 
-def _training(experiment: Experiment) -> dict[str, float]:
+def _training(experiment: Experiment, begun: float) -> dict[str, float]:
     trainer, config = experiment.trainer, experiment.settings.train
     sampler, group = trainer.sampler, config.steps_per_dispatch
     live, steps = trainer.initial_state().live, representative_steps(sampler, group, _DISPATCHES)
     start = time.perf_counter()
+    live = jax.block_until_ready(trainer.advance(live, 0, 1)[0])
+    first_step_seconds = time.perf_counter() - begun
     one_each = {sampler.bucket(step)[0]: step for step in steps}
     programs: dict[int, Any] = {
         bucket: trainer.compiled(live, step) for bucket, step in one_each.items()
@@ -72,6 +75,7 @@ def _training(experiment: Experiment) -> dict[str, float]:
         "train_sentences_per_second": steps_per_second * config.batch_size,
         "matmul_gigaflops": peak / 1e9,
         "matmul_share": steps_per_second * flops / len(steps) / peak,
+        "first_step_seconds": first_step_seconds,
         "compile_seconds": compile_seconds,
     }
 
