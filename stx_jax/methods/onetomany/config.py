@@ -52,7 +52,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "model.donors": 1.0,
         "model.mean_codes": 0.2,
         "model.swap": 0.0,
-        "decode.code_strength": 2.5,
+        "decode.code_strength": 3.0,
         "decode.like_bonus": 0.0,
         "optimizer.learning_rate": 2e-3,
         "rewrite.confidence": 0.75,
