@@ -6,9 +6,6 @@ import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from mechanisms import DRAWS, Dev
-from tasks import Figures, measured
-
 from stx_jax import storage
 from stx_jax.api.model import load_raw, load_rewriter
 from stx_jax.api.stages import run_experiment
@@ -21,6 +18,8 @@ from stx_jax.methods.settings import defaults, resolve
 from stx_jax.run.directory import RunDirectory
 
 from ablation_rows import BUDGETS, REDUCED_SENTENCES, ROWS, Row
+from mechanisms import DRAWS, Dev
+from tasks import Figures, measured
 
 COLUMNS = {
     "accuracy": "Accuracy",
@@ -96,7 +95,8 @@ def table(scores: Mapping[str, Figures], method: str) -> str:
         for decode, found in (scores[row.key] or {"diverged": {}}).items():
             cells = [f"{found[name]:.1f}" if name in found else "" for name in shown]
             body.append([row.title * (decode != "default"), decode, *cells])
-    return markdown_grid([f"`{method}`", "Decode", *map(COLUMNS.get, shown)], body) * bool(rows)
+    headings = [f"`{method}`", "Decode", *(COLUMNS[name] for name in shown)]
+    return markdown_grid(headings, body) * bool(rows)
 
 
 def chosen_rows(parts: list[str]) -> list[Row]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+
 from paper_runs import KIM_CURVE
 from tasks import Figures
 

@@ -82,7 +82,8 @@ class Dev:
 
     def _examples(self, raw: Rewriter, style: str) -> dict[int, str]:
         """The first dev sentences that have one telling word each, by that word."""
-        vocabulary, examples = raw.vocabulary, {}
+        vocabulary = raw.vocabulary
+        examples: dict[int, str] = {}
         for line in self.corpus.dev[style]:
             words = vocabulary.read(line)
             evidence = vocabulary.evidence[raw.styles.index(style), words]

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mechanisms import DRAWS, Dev
-from tasks import Figures, Task
-
 from stx_jax.api.benchmark import train_benchmark
 from stx_jax.api.configs import read_config
 from stx_jax.api.evaluate import Evaluation, evaluate
 from stx_jax.api.model import load_raw, load_rewriter
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.records import METRICS, VALIDATION, read_records
+
+from mechanisms import DRAWS, Dev
+from tasks import Figures, Task
 
 _CONFIGS = Path(__file__).parents[1] / "configs"
 KIM_CURVE = ((79.8, 17.2), (86.9, 15.2), (91.8, 13.7))  # accuracy and BLEU on Yelp

@@ -7,11 +7,6 @@ import argparse
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import claims
-import paper_runs
-from results import replace_section
-from tasks import Figures, measured
-
 from stx_jax import storage
 from stx_jax.cli.console import at_least, command
 from stx_jax.corpora.layouts import read_folder
@@ -19,7 +14,11 @@ from stx_jax.evaluation.tables.files import markdown_grid
 from stx_jax.formats.readers import read_lines
 
 import ablations
+import claims
+import paper_runs
 from ablation_rows import BUDGETS, PAPERS_ROWS
+from results import replace_section
+from tasks import Figures, measured
 
 PAGE = Path(__file__).parents[1] / "docs" / "reproduction.md"
 _COLUMNS = {

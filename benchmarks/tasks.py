@@ -35,7 +35,7 @@ def measured(
     tasks: Mapping[str, Task], file: Path, asked: Mapping[str, Any], jobs: int
 ) -> dict[str, Figures]:
     """All that `file` holds, after the tasks that it lacked. `asked` says what it is for."""
-    held = storage.read_json(file) if file.exists() else {"asked": asked, "figures": {}}
+    held: Figures = storage.read_json(file) if file.exists() else {"asked": asked, "figures": {}}
     if held.get("asked") != asked:
         raise UsageError(f"{file} holds other measurements. Choose another --workdir.")
     left = {name: task for name, task in tasks.items() if name not in held["figures"]}

@@ -106,9 +106,8 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
         latents = curves.latents(rewriter, few, directions)
         contents = dataclasses.replace(contents, strengths=strengths, latents=latents)
         if isinstance(rewriter.method, HasDraws):
-            unranked = (
-                rewriter if asked.raw else load_raw(workdir, config | rewriter.method.one_draw)[0]
-            )
+            one_draw = {**config, **rewriter.method.one_draw}
+            unranked = rewriter if asked.raw else load_raw(workdir, one_draw)[0]
             table["unranked_draws"] = curves.unranked_diversity(unranked, few, directions)
     storage.write_json(folder / "metrics.json", table)
     report.write_report(folder / "report.html", contents)
