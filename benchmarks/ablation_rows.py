@@ -73,7 +73,7 @@ def _seeds(row: Row) -> list[Row]:
 def _losses() -> list[Row]:
     """Table 8. The seventh combination, all three, is the default."""
     weights = {
-        "reconstruction": ["reconstruction"],
+        "reconstruction": ["reconstruction", "naming"],
         "back-translation": ["back_translation", "bridge"],
         "classification": ["classification"],
     }
@@ -89,7 +89,7 @@ def _losses() -> list[Row]:
 
 
 # Every sentence is trained with the mean code, so no code says anything.
-_NOISE = {"model.mean_codes": 1.0, "model.code_noise": 1.0}
+_NOISE = {"model.mean_codes": 1.0, "model.naming_weight": 0, "model.code_noise": 1.0}
 _FIXED_CODE = {"decode.codes": "mean"}
 PAPERS_ROWS = [
     *_seeds(Row("onetomany", "default")),
@@ -114,6 +114,7 @@ PAPERS_ROWS = [
 ROWS = [
     *PAPERS_ROWS,
     _off("onetomany", donors=0),
+    _off("onetomany", naming_weight=0),
     _off("onetomany", mean_codes=0),
     Row("onetomany", "`0.1` recipe", {"recipe": "0.1"}),
     Row("onetomany", "`paper` recipe", {"recipe": "paper"}),

@@ -265,9 +265,9 @@ def _kim_on_yelp(run: Figures) -> Iterator[Claim]:
     crossed = run["crossings"]
     yield Claim(
         "Figure 3",
-        "In two principal components, strength moves most sentences across",
+        "In two principal components, the styles lie apart and strength moves two in three across",
         "A picture",
         f"{', '.join(f'{share:.0f}%' for share in crossed)} on the other side at 0, 0.5 and 1",
         "`evaluate.py` draws it",
-        _if(crossed[0] < 50 < crossed[-1]),
+        _if(crossed[0] < 100 / 3 and crossed[-1] > 200 / 3),
     )

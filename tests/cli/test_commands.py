@@ -186,7 +186,8 @@ def test_seeds_are_trained_evaluated_and_scored_together(tmp_path, capsys):
 @pytest.mark.slow
 def test_raw_scores_keep_repeated_draws_and_lie_apart(trained, tmp_path, capsys):
     run = shutil.copytree(trained("onetomany"), tmp_path / "run")
-    scored = ["score", "--data=toy", f"--run=mine={run}", "--raw", "--json"]
+    write_folder(load_corpus("toy", ""), tmp_path / "data")
+    scored = ["score", f"--data={tmp_path}/data", f"--run=mine={run}", "--raw", "--json"]
     assert_refused(call(main, scored, capsys), "--raw")
 
     arguments = [f"--workdir={run}", "--raw", "--sample=0", "--config.decode.codes=mean"]

@@ -27,6 +27,7 @@ class ModelConfig:
     hide_style: float = within(0.8, 0, 1)
     loose_masks: bool = True
     donors: float = within(0.0, 0, 1)
+    naming_weight: float = within(0.0, 0)
     mean_codes: float = within(0.0, 0, 1)
     swap: float = within(0.8, 0, 1)
     same_start: bool = True
@@ -50,6 +51,7 @@ class DecodeConfig(SearchConfig):
 PRESETS: dict[str, dict[str, Any]] = {
     "full": {
         "model.donors": 1.0,
+        "model.naming_weight": 0.2,
         "model.mean_codes": 0.2,
         "model.swap": 0.0,
         "decode.code_strength": 3.0,
@@ -75,6 +77,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "model.width": 32,
         "model.decoder_layers": 2,
         "model.bank_size": 64,
+        "model.naming_weight": 0.5,
+        "train.steps": 500,  # the decoder learns to read the code last
         "decode.code_count": 2,
         "decode.beams": 4,
     },
@@ -86,6 +90,7 @@ RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
     FIRST_RECIPE: {
         "model.donors": 0.0,
+        "model.naming_weight": 0.0,
         "model.mean_codes": 0.0,
         "model.swap": 0.8,
         "optimizer.muon_iterations": 5,
@@ -99,6 +104,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "model.hide_style": 0.0,
         "model.loose_masks": False,
         "model.donors": 0.0,
+        "model.naming_weight": 0.0,
         "model.mean_codes": 0.0,
         "model.swap": 0.0,
         "model.same_start": False,

@@ -37,6 +37,20 @@ def classification_loss(logits: Float[Array, "styles rows styles"]) -> Scalar:
     return -token_log_likelihood(logits, styles).mean()
 
 
+def naming_loss(named: Float[Array, "styles rows vocab"], batch: Batch) -> Scalar:
+    """A code must name the hidden tokens that its own sentence has.
+
+    Without this, on a small corpus, codes collapse before the decoder learns to read them.
+    """
+    target = batch["target"]
+    shown, given = (
+        (target[..., None] == tokens[..., None, :]).any(axis=-1)
+        for tokens in (batch["source"], batch.get("example", target))
+    )
+    wanted = given & ~shown & (target != PAD)
+    return -token_mean(jnp.take_along_axis(named, target, axis=-1), wanted)
+
+
 def discriminator_loss(own: Logits, transferred: Logits) -> Scalar:
     """Minus equation 6, which the discriminators maximise."""
     return jax.nn.softplus(-own).mean() + jax.nn.softplus(transferred).mean()
@@ -84,6 +98,7 @@ class Objective:
             "bridge": bridge,
             "classification": classification_loss(style_logits),
             "adversarial": adversarial_loss(judged),
+            "naming": naming_loss(for_each_style(network.named_tokens, own, streams.codes), batch),
         }
         # A term of weight 0 is left out, so that the compiler drops its work.
         terms = {name: term for name, term in terms.items() if getattr(config, f"{name}_weight")}

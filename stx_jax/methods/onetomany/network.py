@@ -102,6 +102,12 @@ class Network:
         code: Any = self.style_encoder.apply(params["style_encoder"], embedded, tokens != PAD)
         return code
 
+    def named_tokens(self, params: Params, code: StyleCode) -> Float[Array, "rows vocab"]:
+        """Log-probabilities of the token that a code stands for, with no decoder."""
+        table = self._table(params, "output").astype(self.dtype)
+        logits = project(code.mean.astype(self.dtype), table.T)
+        return jax.nn.log_softmax(logits.astype(jnp.float32))
+
     def decode(
         self,
         params: Params,
