@@ -16,6 +16,7 @@ from stx_jax.evaluation.scoring import Outputs, Scorer, Table
 from stx_jax.evaluation.tables.cells import TITLES
 from stx_jax.evaluation.tables.files import markdown_grid
 from stx_jax.formats.readers import read_lines
+from stx_jax.run.directory import RunDirectory
 
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 FOLDERS = {"yelp": "yelp", "amazon": "li2018/amazon", "captions": "li2018/imagecaption"}
@@ -54,9 +55,14 @@ def own_runs(arguments: Sequence[str], corpora: Mapping[str, Corpus]) -> dict[st
             raise UsageError(f"--run {argument!r} is not NAME=RUN_DIR. Try --run editor=runs/a.")
         if (corpus_name := corpus_name or "yelp") not in corpora:
             raise unknown("corpus", corpus_name, corpora)
-        corpus, pattern = corpora[corpus_name], f"{directory}/eval/outputs.{{style}}.txt"
-        outputs = systems.read_system(pattern, corpus, corpus.directions, corpus.test)
-        runs[corpus_name].setdefault(name, []).append(outputs)
+        corpus, run = corpora[corpus_name], RunDirectory(directory)
+        folders = {name: run.scores("test", raw=False)}
+        if (raw := run.scores("test", raw=True)).exists():
+            folders[f"{name} (raw)"] = raw
+        for row, folder in folders.items():
+            pattern = f"{folder}/outputs.{{style}}.txt"
+            outputs = systems.read_system(pattern, corpus, corpus.directions, corpus.test)
+            runs[corpus_name].setdefault(row, []).append(outputs)
     return runs
 
 

@@ -54,7 +54,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "model.naming_weight": 0.2,
         "model.mean_codes": 0.2,
         "model.swap": 0.0,
-        "decode.code_strength": 3.0,
+        "decode.code_strength": 2.0,
         "decode.like_bonus": 0.0,
         "optimizer.learning_rate": 2e-3,
         "rewrite.confidence": 0.75,
