@@ -59,6 +59,8 @@ def claims_table(found: Iterable[claims.Claim]) -> str:
 
 def rebuild(args: argparse.Namespace) -> None:
     page = "".join(f"{line}\n" for line in read_lines(args.page))
+    for name in (args.preset, "lin", "kim", "ablations"):
+        replace_section(page, name, "")  # refuses another page now, and not in an hour
     folder, corpus = args.workdir / args.preset, read_folder(args.data).fingerprint
     tasks = paper_runs.tasks(args.data, folder, args.preset, ["default", *["paper"] * args.paper])
     runs = measured(tasks, folder / "scores.json", {"corpus": corpus}, args.jobs)
@@ -99,7 +101,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     )
     add("--paper", action="store_true", help="also train both `paper` recipes")
     add("--jobs", type=at_least(1), default=1, help="runs at once, for a GPU (default: 1)")
-    add("--page", type=Path, default=PAGE)
+    add("--page", type=Path, default=PAGE, help="docs/reproduction.md, or a copy of it")
     with command():
         rebuild(parser.parse_args(arguments))
 

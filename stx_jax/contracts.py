@@ -82,6 +82,7 @@ class Dial(NamedTuple):
     first: int = 0  # where the search for the least level that works begins
     single: float | None = None  # the level for one decode with no search, if not that one
     strongest: float | None = None  # where strength ends; only the search goes further
+    intense: tuple[float, ...] = ()  # the levels to search for intensifying, if not the same
 
     @property
     def strengths(self) -> tuple[float, ...]:

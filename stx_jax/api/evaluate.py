@@ -79,6 +79,11 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
         rewrite = _drawn if asked.raw else _ranked
         best[source, target], outputs[source, target] = rewrite(rewriter, lines, options)
     table = scorer.table({system: outputs, **baselines})
+    table["rewriting"] = {
+        "recipe": settings.recipe,
+        **{name: getattr(asked, name) for name in ("strength", "weight", "limit")},
+        **config,
+    }
     if asked.raw:
         table["level"] = next(iter(rewriter.levels(base)), None)
     folder = epath.Path(asked.out or directory.scores(asked.split, asked.raw))

@@ -59,15 +59,16 @@ def run(args: argparse.Namespace) -> None:
     for workdir in runs:
         out = args.out and (f"{args.out}/{workdir.name}" if runs[1:] else args.out)
         _show(*evaluate(str(workdir), dataclasses.replace(asked, out=out)))
+    if runs[1:] and not args.out:
+        options = f"--run NAME={args.workdir} --split {args.split}{' --raw' * args.raw}"
+        print(f"For one row of all the seeds: stx score --data DIR {options}", file=sys.stderr)
 
 
 def _show(table: dict[str, Any], folder: object) -> None:
     from stx_jax.evaluation.tables import print_table
 
     print_table(table, directions=len(table["systems"]["copy"]["directions"]) > 2)
-    if (level := table.get("level")) is not None:
-        print(f"One decode of each line, at the method's level {level:.3g}")
-    if draws := table.get("unranked_draws"):
+    if (draws := table.get("unranked_draws")) and "level" not in table:  # a raw row has them
         scores = " / ".join(f"{draws[f'diversity_{order}']:.1f}" for order in (4, 3, 2))
         print(f"Diversity-4 / 3 / 2 between unranked draws, on {draws['lines']} lines: {scores}")
     if points := table.get("strengths"):

@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from pathlib import Path
 
 from stx_jax.errors import UsageError
 
@@ -70,6 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from rich.console import Console
 
+    from stx_jax.corpora.builtin import CORPORA, load_corpus
     from stx_jax.evaluation import outside, systems, tables
     from stx_jax.evaluation.tables import cells, terminal
 
@@ -80,8 +82,9 @@ def run(args: argparse.Namespace) -> None:
     names = ("classifier", "language_model", "embedder")
     named = {name: model for name in names if (model := getattr(args, f"outside_{name}"))}
     judges = outside.OutsideJudges(**named) if args.outside or named else None
+    is_built_in = args.data in CORPORA and not Path(args.data).exists()
     table = systems.score(
-        args.data,
+        load_corpus(args.data) if is_built_in else args.data,
         systems.parse_systems(args.system + systems.run_patterns(args.run, args.split, args.raw)),
         source=args.source,
         target=args.target,

@@ -41,7 +41,7 @@ def read_outputs(
         rows += [[source] for source in sources if sentence_key(source) in absent]
     if len(rows) != len(sources):
         raise UsageError(
-            f"{path} has {len(lines)} lines for {len(sources)} test sentences. "
+            f"{path} has {len(lines)} lines for {len(sources)} sentences. "
             "Give one line for each, in order, with a blank line where there is no rewrite."
         )
     return _join(path, rows, sources) if has_sources else lines

@@ -6,12 +6,14 @@ from typing import Literal, TypeAlias
 
 from etils import epath
 
+from stx_jax import storage
 from stx_jax.corpora.corpus import Corpus, Direction
 from stx_jax.corpora.layouts import read_folder, read_outputs
 from stx_jax.errors import UsageError, unknown
 from stx_jax.evaluation.outside import OutsideJudges
 from stx_jax.evaluation.scoring import Scorer, Table
 from stx_jax.evaluation.split import Outputs, Split
+from stx_jax.evaluation.tables.cells import described
 from stx_jax.formats.readers import read_lines
 from stx_jax.formats.spreadsheets import unguarded
 from stx_jax.run.seeds import runs_in
@@ -95,18 +97,25 @@ def read_rewrites(
 
 def run_patterns(arguments: Iterable[str], split: str, raw: bool = False) -> list[str]:
     """NAME=PATTERN for each NAME=RUN, or for each of its seeds."""
-    patterns = []
+    patterns, settings = [], dict[str, str]()
     for argument in arguments:
         name, _, path = argument.partition("=")
         if not name.strip() or not path:
             raise UsageError(f"--run {argument!r} is not NAME=RUN. Write it as in mine=runs/mine.")
         for run in runs_in(path):
             folder = run / "eval" / ("" if split == "test" else split) / ("raw" if raw else "")
+            again = f"`stx evaluate --workdir {run} --split {split}{' --raw' * raw}`"
             if not any(folder.glob("outputs.*.txt")):
-                raise UsageError(
-                    f"{run} has no {split} outputs. Make them with "
-                    f"`stx evaluate --workdir {run} --split {split}{' --raw' * raw}`."
-                )
+                raise UsageError(f"{run} has no {split} outputs. Make them with {again}.")
+            metrics = folder / "metrics.json"
+            if rewriting := metrics.exists() and storage.read_json(metrics).get("rewriting"):
+                if rewriting.get("limit"):
+                    raise UsageError(f"{run} was evaluated with --limit. Run {again} without it.")
+                if settings.setdefault(name, own := described(rewriting)) != own:
+                    raise UsageError(
+                        f"{run} was evaluated with {own}, but another run of {name} with "
+                        f"{settings[name]}. Evaluate them alike, as by {again}."
+                    )
             patterns.append(f"{name}={folder}/outputs.{{style}}.txt")
     return patterns
 

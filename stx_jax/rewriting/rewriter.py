@@ -99,7 +99,8 @@ class Rewriter:
         if options.weight is not None:
             return [options.weight]
         if options.strength is None:
-            return self.dial.levels[self.dial.first :]
+            intense = self.dial.intense if options.source == options.to else ()
+            return intense or self.dial.levels[self.dial.first :]
         if options.strength == 0:
             return []
         if not self._calibration.size:

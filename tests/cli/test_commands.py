@@ -181,18 +181,22 @@ def test_seeds_are_trained_evaluated_and_scored_together(tmp_path, capsys):
     quick = f"--workdir={tmp_path}/runs", "-n1", "--sample=0", "--strength=0"
     assert call(main, ["evaluate", *quick], capsys).status == 0
     assert json.loads(call(main, score, capsys).out)["systems"]["mine"]["runs"] == 2
+    one = f"--workdir={tmp_path}/runs/seed3", *quick[1:], "--config.rewrite.rank=False"
+    assert "rewrite.rank=False" in call(main, ["evaluate", *one], capsys).out
+    assert_refused(call(main, score, capsys), "Evaluate them alike")
 
 
 @pytest.mark.slow
 def test_raw_scores_keep_repeated_draws_and_lie_apart(trained, tmp_path, capsys):
     run = shutil.copytree(trained("onetomany"), tmp_path / "run")
-    write_folder(load_corpus("toy", ""), tmp_path / "data")
-    scored = ["score", f"--data={tmp_path}/data", f"--run=mine={run}", "--raw", "--json"]
+    scored = ["score", "--data=toy", f"--run=mine={run}", "--raw", "--json"]
     assert_refused(call(main, scored, capsys), "--raw")
 
     arguments = [f"--workdir={run}", "--raw", "--sample=0", "--config.decode.codes=mean"]
+    (stale := run / "eval/raw/pca.png").parent.mkdir(parents=True)
+    stale.touch()
     assert call(evaluate, arguments, capsys).status == 0
-    assert [path.name for path in (run / "eval").iterdir()] == ["raw"]
+    assert [path.name for path in (run / "eval").iterdir()] == ["raw"] and not stale.exists()
     scores = json.loads((run / "eval/raw/metrics.json").read_text())["systems"]["onetomany (raw)"]
     draws = (run / "eval/raw/rewrites.negative.tsv").read_text().splitlines()[0].split("\t")
     assert draws == draws[:1] * 5 and scores["diversity_4"] == pytest.approx(0, abs=1e-6)

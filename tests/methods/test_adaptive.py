@@ -83,6 +83,13 @@ def test_strength_ends_where_rewrites_are_still_readable(trained):
 
 
 @pytest.mark.slow
+def test_intensifying_skips_the_weights_that_only_reword_or_garble(trained):
+    rewriter, _ = load_rewriter(trained("adaptive"), {})
+    own, other = (rewriter.levels(Options("positive", s)) for s in ("positive", "negative"))
+    assert min(other) < min(own) and max(own) == rewriter.dial.strongest
+
+
+@pytest.mark.slow
 def test_intensifying_never_weakens(model_of):
     model, lines = model_of("adaptive"), toy_corpus().dev["negative"][:30]
     results = model.transfer(lines, "negative", source="negative")

@@ -46,6 +46,8 @@ def write_pictures(directory: epath.PathLike, report: Report) -> list[epath.Path
             pictures["strength.png"] = canvas.as_png(curves.strength_curve(report))
         if report.latents:
             pictures["pca.png"] = canvas.as_png(pca.sheet(report.latents))
+    for name in {"sound.png", "strength.png", "pca.png"} - pictures.keys():
+        (epath.Path(directory) / name).unlink(missing_ok=True)  # of an earlier evaluation
     for name, picture in pictures.items():
         storage.write_bytes(epath.Path(directory) / name, picture)
     return [epath.Path(directory) / name for name in pictures]

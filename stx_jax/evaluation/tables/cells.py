@@ -66,13 +66,23 @@ def rows(table: Mapping[str, Any], directions: bool = False) -> Iterator[Row]:
             yield Row(printable(name), printable(f"{part['source']} → {part['target']}"), part)
 
 
+def described(rewriting: Mapping[str, Any]) -> str:
+    """The settings that a run was evaluated with."""
+    given = (f"{name}={value}" for name, value in rewriting.items() if value is not None)
+    return printable(", ".join(given))
+
+
 def notes(table: Mapping[str, Any], intervals: bool = True) -> list[str]:
     """How to read the table, and how far to trust it."""
-    lines = ["Ranges are 95% bootstrap intervals over the sentences."] if intervals else []
-    if runs := [
-        f"{row.system}: {row.scores['runs']}" for row in rows(table) if "runs" in row.scores
-    ]:
+    runs = [f"{row.system}: {row.scores['runs']}" for row in rows(table) if "runs" in row.scores]
+    seeds = ", widened by the spread between runs" * bool(runs)
+    lines = [f"Ranges are 95% bootstrap intervals over the sentences{seeds}."] if intervals else []
+    if runs:
         lines.append(f"± is the standard deviation between runs ({', '.join(runs)}).")
+    if rewriting := table.get("rewriting"):
+        lines.append(f"Rewritten with {described(rewriting)}.")
+    if (level := table.get("level")) is not None:
+        lines.append(f"One raw decode a draw, with the dial (adaptive's w) at {level:.3g}.")
     if "sound" in columns(table):
         lines.append("Sound estimates the share that a careful writer would send as they stand.")
     if judge := table.get("judge"):

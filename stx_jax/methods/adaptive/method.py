@@ -122,9 +122,9 @@ class Adaptive(WordMethod):
 
     def dial(self, tables: Tables) -> Dial:
         if self.settings.model.restyle:
-            return Dial(
-                (*_OWN_STYLE, *_TRAINED_WEIGHTS), len(_OWN_STYLE), _SINGLE_WEIGHT, _READABLE_WEIGHT
-            )
+            # A low w only rewords a sentence that has the style; stronger words need a high one.
+            intense = (_SINGLE_WEIGHT, _READABLE_WEIGHT)
+            return Dial((*_OWN_STYLE, *_TRAINED_WEIGHTS), len(_OWN_STYLE), *intense, intense)
         border = float(tables["border_weight"])
         weights = (border * _RELATIVE_WEIGHTS).tolist()
         return Dial((*_OWN_STYLE, *weights), len(_OWN_STYLE), border * _RELATIVE_SINGLE)
