@@ -43,11 +43,12 @@ def naming_loss(named: Float[Array, "styles rows vocab"], batch: Batch) -> Scala
     Without this, on a small corpus, codes collapse before the decoder learns to read them.
     """
     target = batch["target"]
-    shown, given = (
-        (target[..., None] == tokens[..., None, :]).any(axis=-1)
-        for tokens in (batch["source"], batch.get("example", target))
-    )
-    wanted = given & ~shown & (target != PAD)
+    example: Any = batch.get("example", target)
+
+    def among(tokens: Array) -> Bool[Array, "styles rows length"]:
+        return (target[..., None] == tokens[..., None, :]).any(axis=-1)
+
+    wanted = among(example) & ~among(batch["source"]) & (target != PAD)
     return -token_mean(jnp.take_along_axis(named, target, axis=-1), wanted)
 
 
