@@ -103,19 +103,20 @@ def run_patterns(arguments: Iterable[str], split: str, raw: bool = False) -> lis
         if not name.strip() or not path:
             raise UsageError(f"--run {argument!r} is not NAME=RUN. Write it as in mine=runs/mine.")
         for run in runs_in(path):
+            # As RunDirectory.scores, which cannot be imported without JAX.
             folder = run / "eval" / ("" if split == "test" else split) / ("raw" if raw else "")
             again = f"`stx evaluate --workdir {run} --split {split}{' --raw' * raw}`"
             if not any(folder.glob("outputs.*.txt")):
                 raise UsageError(f"{run} has no {split} outputs. Make them with {again}.")
             metrics = folder / "metrics.json"
-            if rewriting := metrics.exists() and storage.read_json(metrics).get("rewriting"):
-                if rewriting.get("limit"):
-                    raise UsageError(f"{run} was evaluated with --limit. Run {again} without it.")
-                if settings.setdefault(name, own := described(rewriting)) != own:
-                    raise UsageError(
-                        f"{run} was evaluated with {own}, but another run of {name} with "
-                        f"{settings[name]}. Evaluate them alike, as by {again}."
-                    )
+            rewriting = storage.read_json(metrics).get("rewriting", {}) if metrics.exists() else {}
+            if rewriting.get("limit"):
+                raise UsageError(f"{run} was evaluated with --limit. Run {again} without it.")
+            if (own := described(rewriting)) and settings.setdefault(name, own) != own:
+                raise UsageError(
+                    f"{run} was evaluated with {own}, but another run of {name} with "
+                    f"{settings[name]}. Evaluate them alike, as by {again}."
+                )
             patterns.append(f"{name}={folder}/outputs.{{style}}.txt")
     return patterns
 

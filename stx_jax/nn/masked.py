@@ -1,5 +1,7 @@
 """Statistics and shifts along a sentence that ignore its padding."""
 
+from typing import Any
+
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
@@ -16,6 +18,13 @@ def sentence_mean(
 
 def token_mean(values: Float[Array, "*shape"], weights: Array) -> Float[Array, ""]:
     return jnp.sum(values * weights, dtype=jnp.float32) / jnp.maximum(weights.sum(), 1)
+
+
+def among(
+    tokens: Int[Any, "*rows length"], others: Int[Any, "*#rows count"]
+) -> Bool[Any, "*rows length"]:
+    """Which tokens are in their row of `others`, in NumPy or in JAX."""
+    return (tokens[..., None] == others[..., None, :]).any(axis=-1)
 
 
 def neighbours(

@@ -38,19 +38,21 @@ def write_report(path: epath.PathLike, report: Report) -> None:
 
 def write_pictures(directory: epath.PathLike, report: Report) -> list[epath.Path]:
     """Writes sound.png, strength.png and pca.png, if the report has them. Returns their paths."""
-    report, pictures = _tidied(report), {}
+    report, written = _tidied(report), []
     with canvas.plot_style():
-        if kept.kept_points(report.rewrites):
-            pictures["sound.png"] = canvas.as_png(kept.kept_curve(report))
-        if report.strengths:
-            pictures["strength.png"] = canvas.as_png(curves.strength_curve(report))
-        if report.latents:
-            pictures["pca.png"] = canvas.as_png(pca.sheet(report.latents))
-    for name in {"sound.png", "strength.png", "pca.png"} - pictures.keys():
-        (epath.Path(directory) / name).unlink(missing_ok=True)  # of an earlier evaluation
-    for name, picture in pictures.items():
-        storage.write_bytes(epath.Path(directory) / name, picture)
-    return [epath.Path(directory) / name for name in pictures]
+        figures = {
+            "sound.png": kept.kept_curve(report) if kept.kept_points(report.rewrites) else None,
+            "strength.png": curves.strength_curve(report) if report.strengths else None,
+            "pca.png": pca.sheet(report.latents) if report.latents else None,
+        }
+        for name, figure in figures.items():
+            path = epath.Path(directory) / name
+            if figure is None:
+                path.unlink(missing_ok=True)  # of an earlier evaluation
+            else:
+                storage.write_bytes(path, canvas.as_png(figure))
+                written.append(path)
+    return written
 
 
 def pieces(rewrite: ShownRewrite) -> Iterator[tuple[str, str, str]]:

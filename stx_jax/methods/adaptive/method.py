@@ -122,9 +122,13 @@ class Adaptive(WordMethod):
 
     def dial(self, tables: Tables) -> Dial:
         if self.settings.model.restyle:
-            # A low w only rewords a sentence that has the style; stronger words need a high one.
-            intense = (_SINGLE_WEIGHT, _READABLE_WEIGHT)
-            return Dial((*_OWN_STYLE, *_TRAINED_WEIGHTS), len(_OWN_STYLE), *intense, intense)
+            return Dial(
+                (*_OWN_STYLE, *_TRAINED_WEIGHTS),
+                first=len(_OWN_STYLE),
+                single=_SINGLE_WEIGHT,
+                strongest=_READABLE_WEIGHT,
+                intense=(_SINGLE_WEIGHT, _READABLE_WEIGHT),  # a lower w only rewords
+            )
         border = float(tables["border_weight"])
         weights = (border * _RELATIVE_WEIGHTS).tolist()
         return Dial((*_OWN_STYLE, *weights), len(_OWN_STYLE), border * _RELATIVE_SINGLE)

@@ -8,6 +8,7 @@ from jaxtyping import Int
 
 from stx_jax.batches.batching import Sample
 from stx_jax.methods.words.lookup import Lookup
+from stx_jax.nn.masked import among
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 from stx_jax.style.word_ids import PAD
@@ -33,7 +34,7 @@ class Donors:
     ) -> Int[np.ndarray, "styles rows length"]:
         """A row that hides no style word gets any sentence of its style."""
         length, styles = words.shape[-1], np.arange(len(words))[:, None, None]
-        wanted = self._is_style_word[styles, words] & (words != PAD) & ~_among(words, shown)
+        wanted = self._is_style_word[styles, words] & (words != PAD) & ~among(words, shown)
         one = np.argmax(
             wanted * self._evidence[styles, words] * (1 + sample.uniform(length)),
             axis=-1,
@@ -45,7 +46,7 @@ class Donors:
         starts = self._text.offsets[self._text.style_offsets]
         anywhere = starts[styles] + (uniform * np.diff(starts)[styles]).astype(int)
         candidates = self._around(np.where(found, places, anywhere), length)
-        shared = (_among(words[:, :, None], candidates) & wanted[:, :, None]).sum(axis=-1)
+        shared = (among(words[:, :, None], candidates) & wanted[:, :, None]).sum(axis=-1)
         best = shared.argmax(axis=-1)[..., None, None]
         return np.take_along_axis(candidates, best, axis=2)[:, :, 0]
 
@@ -59,7 +60,3 @@ class Donors:
         first = np.maximum(start, np.minimum(places - length // 2, end - length))
         window = first[..., None] + np.arange(length)
         return np.where(window < end[..., None], text.words.take(window, mode="clip"), PAD)
-
-
-def _among(words: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return (words[..., None] == others[..., None, :]).any(axis=-1)

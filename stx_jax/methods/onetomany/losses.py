@@ -11,7 +11,7 @@ from stx_jax.methods.onetomany.modules import Sequences, StyleCode
 from stx_jax.methods.onetomany.network import Network, for_each_style, of_style
 from stx_jax.nn.adain import adain
 from stx_jax.nn.losses import token_log_likelihood
-from stx_jax.nn.masked import after_start, sentence_mean, token_mean
+from stx_jax.nn.masked import after_start, among, sentence_mean, token_mean
 from stx_jax.style.word_ids import PAD
 
 Scalar = Float[Array, ""]
@@ -43,12 +43,8 @@ def naming_loss(named: Float[Array, "styles rows vocab"], batch: Batch) -> Scala
     Without this, on a small corpus, codes collapse before the decoder learns to read them.
     """
     target = batch["target"]
-    example: Any = batch.get("example", target)
-
-    def among(tokens: Array) -> Bool[Array, "styles rows length"]:
-        return (target[..., None] == tokens[..., None, :]).any(axis=-1)
-
-    wanted = among(example) & ~among(batch["source"]) & (target != PAD)
+    hidden = ~among(target, batch["source"]) & (target != PAD)
+    wanted = hidden & among(target, batch.get("example", target))
     return -token_mean(jnp.take_along_axis(named, target, axis=-1), wanted)
 
 

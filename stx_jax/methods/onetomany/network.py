@@ -104,9 +104,13 @@ class Network:
 
     def named_tokens(self, params: Params, code: StyleCode) -> Float[Array, "rows vocab"]:
         """Log-probabilities of the token that a code stands for, with no decoder."""
+        return jax.nn.log_softmax(self._similarities(params, code.mean.astype(self.dtype)))
+
+    def _similarities(
+        self, params: Params, values: Float[Array, "*rows width"]
+    ) -> Float[Array, "*rows vocab"]:
         table = self._table(params, "output").astype(self.dtype)
-        logits = project(code.mean.astype(self.dtype), table.T)
-        return jax.nn.log_softmax(logits.astype(jnp.float32))
+        return project(values, table.T).astype(jnp.float32)
 
     def decode(
         self,
@@ -130,8 +134,7 @@ class Network:
         return decoded._replace(pointer=pointer)
 
     def _logits(self, params: Params, decoded: Decoded) -> Float[Array, "rows queries vocab"]:
-        table = self._table(params, "output").astype(self.dtype)
-        return project(decoded.hidden, table.T).astype(jnp.float32) + params["output_bias"]
+        return self._similarities(params, decoded.hidden) + params["output_bias"]
 
     def log_likelihood(
         self, params: Params, z: Sequences, source: Tokens, target: Int[Array, "rows queries"]
