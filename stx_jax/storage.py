@@ -46,26 +46,6 @@ def write_bytes(path: epath.PathLike, content: bytes | memoryview) -> None:
             partial.unlink()
 
 
-def write_folder(path: epath.PathLike, files: Mapping[str, bytes]) -> None:
-    """Fills a new or empty folder or, if that fails, leaves it as it was."""
-    path = epath.Path(path)
-    # An empty folder may be a mount or someone's working directory, so it is not replaced.
-    in_place = not is_local(path) or path.exists()
-    target = path if in_place else path.with_name(f".{path.name}.{uuid.uuid4().hex}{PARTIAL}")
-    try:
-        for name, content in files.items():
-            write_bytes(target / name, content)
-        if not in_place:
-            target.replace(path)
-    except BaseException as error:
-        with contextlib.suppress(OSError):
-            for made in {target / name.split("/")[0] for name in files} if in_place else [target]:
-                made.rmtree() if made.is_dir() else made.unlink(missing_ok=True)
-        if isinstance(error, OSError) and error.errno:
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from error
-        raise
-
-
 def files_in(folder: epath.Path) -> list[str]:
     """The relative paths of all files below a folder, but for hidden ones."""
     names: list[str] = []

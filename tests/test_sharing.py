@@ -1,17 +1,15 @@
-import hashlib
-import http.server
 import shutil
-import threading
 
 import huggingface_hub
 import pytest
 
 import stx_jax
+from stx_jax.api.sharing import fetched
 from stx_jax.cli.main import evaluate, main
+from tests.backbones.stand_in import served
 from tests.support import ROOT, assert_refused, call
 
 BAD = "The soup was terrible."
-COMMIT = "1" * 40
 
 
 @pytest.fixture
@@ -22,42 +20,8 @@ def export(trained, tmp_path, capsys):
 
 @pytest.fixture
 def hub(export, tmp_path, monkeypatch):
-    """A stand-in that serves the export as me/model. It gives the names that were fetched."""
-    fetched = []
-
-    class Hub(http.server.BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            repository, _, rest = self.path.partition("/resolve/")
-            file = export / rest.partition("/")[2]
-            is_ours, found = repository == "/me/model", file.is_file()
-            content = file.read_bytes() if is_ours and found else b""
-            self.send_response(200 if is_ours and found else 404)
-            if not (is_ours and found):
-                self.send_header("X-Error-Code", "EntryNotFound" if is_ours else "RepoNotFound")
-            self.send_header("X-Repo-Commit", COMMIT)
-            self.send_header("ETag", hashlib.sha1(content).hexdigest())
-            self.send_header("Content-Length", str(len(content)))
-            self.end_headers()
-            return file.name, content
-
-        def do_GET(self):
-            name, content = self.do_HEAD()
-            fetched.append(name)
-            self.wfile.write(content)
-
-        def log_message(self, *_):
-            pass
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        constants, address = huggingface_hub.constants, f"http://127.0.0.1:{server.server_port}"
-        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(constants, "ENDPOINT", address)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        yield fetched
-        server.shutdown()
+    with served({"main": export, "v1": export}, tmp_path, monkeypatch) as hub:
+        yield hub
 
 
 def test_an_export_has_a_card_that_may_be_edited(export, trained, tmp_path):
@@ -91,7 +55,7 @@ def test_a_model_from_the_hub_is_the_model(hub, export, model_of, capsys, monkey
     (export / "code.py").write_text("raise SystemExit")
     expected = model_of("editor").transfer(BAD, "positive")
     assert stx_jax.load("hf://me/model").transfer(BAD, "positive") == expected
-    assert "weights.npz" in hub and "code.py" not in hub
+    assert "weights.npz" in hub.fetched and "code.py" not in hub.fetched
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     ran = call(main, ["transfer", "hf://me/model", "--to=positive"], capsys, BAD.encode())
     assert ran.out == expected[0].rewrites[0].text + "\n"
@@ -103,9 +67,31 @@ def test_a_revision_and_a_folder_of_format_1(hub, export):
 
 
 @pytest.mark.parametrize(
+    ("revision", "written"),
+    [("refs/pr/1", "refs/pr/1"), ("refs/pr/1", "refs%2Fpr%2F1"), ("try/this", "try%2Fthis")],
+)
+@pytest.mark.parametrize("inside", ["", "/model"])
+def test_a_revision_may_hold_slashes(hub, revision, written, inside):
+    run = ROOT / "tests/fixtures/format_1/adaptive"
+    hub.branches[revision] = run if inside else run / "model"
+    weights = fetched(f"hf://me/model@{written}{inside}") / "weights.npz"
+    assert weights.read_bytes() == (run / "model" / "weights.npz").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "cause"),
+    [("model.json", (403, "GatedRepo"), "is gated"), ("SHA256SUMS", (403, ""), "403")],
+)
+def test_a_refusal_of_the_hub_is_named(hub, name, answer, cause, capsys):
+    hub.failures[name] = answer
+    assert_refused(call(main, ["transfer", "hf://me/model", "--to=positive"], capsys), name, cause)
+
+
+@pytest.mark.parametrize(
     ("address", "cause"),
     [
-        ("hf://me/other", "hf://me/other"),
+        ("hf://me/other", "no such model"),
+        ("hf://me/model@v2", "no revision v2"),
         ("hf://model", "hf://OWNER/NAME"),
         ("hf://me/model/../x", "hf://OWNER/NAME"),
         ("hf://me/model/empty", "stx export"),

@@ -2,18 +2,22 @@
 
 import os
 import re
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-import huggingface_hub
 from etils import epath
 
 from stx_jax.api.card import CARD, model_card
-from stx_jax.errors import UsageError, first_line
+from stx_jax.api.weights import check_weights
+from stx_jax.backbones.hub import fetch
+from stx_jax.errors import UsageError
 from stx_jax.run import model_folder
+from stx_jax.run.export import write_export
 from stx_jax.run.hashes import SUMS
 from stx_jax.run.model import load_model
 
-_HUB = re.compile(r"hf://([\w.-]+/[\w.-]+)(?:@([\w.-]+))?((?:/[\w-][\w.-]*)*)/?")
+# As in the hub's own addresses, a slash in a revision is %2F unless it starts with refs/.
+_REVISION = r"refs/\w+/[\w.+-]+|[\w.+%-]+"
+_HUB = re.compile(rf"hf://([\w.-]+/[\w.-]+)(?:@({_REVISION}))?((?:/[\w-][\w.-]*)*)/?")
 _UNLISTED = (model_folder.TOKENIZER, model_folder.TABLES, model_folder.WEIGHTS)  # format 1
 
 
@@ -23,10 +27,11 @@ def export(path: epath.PathLike, destination: epath.PathLike) -> None:
         raise UsageError("Export to a folder, then send it with `hf upload OWNER/NAME FOLDER`.")
     path = fetched(path)
     prepared, trained = load_model(path)
-    files = model_folder.exported_files(model_folder.find_model(path))
+    check_weights(folder := model_folder.find_model(path))
+    files = model_folder.exported_files(folder)
     if CARD not in files:
         files[CARD] = model_card(path, prepared, trained, files).encode()
-    model_folder.write_export(destination, files)
+    write_export(destination, files)
 
 
 def fetched(path: epath.PathLike) -> epath.PathLike:
@@ -41,28 +46,17 @@ def fetched(path: epath.PathLike) -> epath.PathLike:
         raise UsageError(
             f"{address} is not of the form hf://OWNER/NAME or hf://OWNER/NAME@REVISION."
         )
-    repository, revision, inside = match[1], match[2], match[3].strip("/")
+    repository, revision, inside = match[1], match[2] or "main", PurePosixPath(match[3].strip("/"))
 
-    def fetch(name: str, needed: bool = True) -> Path:
-        try:
-            return Path(
-                huggingface_hub.hf_hub_download(
-                    repository, name, subfolder=inside, revision=revision
-                )
-            )
-        except Exception as error:  # the hub's errors and its HTTP client's share no base
-            if not needed and isinstance(error, huggingface_hub.errors.EntryNotFoundError):
-                return Path()
-            raise UsageError(
-                f"Cannot fetch {name} of {address}: {first_line(error.__cause__ or error)}\n"  # type: ignore[arg-type]
-                "Check the name and the connection. It must hold what `stx export` wrote, and a "
-                "private one needs `hf auth login`."
-            ) from error
+    def needed(name: str) -> Path:
+        if file := fetch(repository, revision, str(inside / name)):
+            return file
+        raise UsageError(f"{address} has no {name}. It must hold what `stx export` wrote.")
 
-    folder = fetch(model_folder.DESCRIPTION).parent
-    revision = folder.parts[-1 - len(Path(inside).parts)]
+    folder = needed(model_folder.DESCRIPTION).parent
+    revision = folder.parts[-1 - len(inside.parts)]
     for name in (SUMS, CARD):
-        fetch(name, needed=False)
+        fetch(repository, revision, str(inside / name))
     for name in model_folder.hashed(epath.Path(folder)).listed() or _UNLISTED:
-        fetch(name)
+        needed(name)
     return folder

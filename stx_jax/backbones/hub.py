@@ -8,6 +8,8 @@ import contextlib
 import dataclasses
 import functools
 import hashlib
+import re
+import urllib.parse
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16, which some weights are 
 import numpy as np
 import safetensors
 import tokenizers
+from huggingface_hub import errors as hub_errors
 
 from stx_jax import storage
 from stx_jax.errors import UsageError, first_line
@@ -34,6 +37,71 @@ REVISIONS = {
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
 _CONFIG, _WEIGHTS, _SHARDS = "config.json", "model.safetensors", "model.safetensors.index.json"
+_WITHOUT = {
+    _CONFIG: "Check the name: it must be a model that the transformers library saved.",
+    _WEIGHTS: "Weights in a .bin file are a pickle, which can run code, so they are not read. "
+    "Give a revision that has safetensors (often NAME@refs/pr/N), or a folder that the model's "
+    "`save_pretrained` wrote.",
+    "tokenizer.json": "Give a folder that holds the model, and write the file there with "
+    "`transformers.AutoTokenizer.from_pretrained(NAME).save_pretrained(FOLDER)`.",
+}
+
+
+def fetch(repository: str, revision: str, *choices: str) -> Path | None:
+    """The cached copy of the first of these files that the repository has, if it has any.
+
+    The hub is asked where a branch stands, and about a commit only what the cache does not know.
+    A failure is an error, never None.
+    """
+    revision = urllib.parse.unquote(revision)
+    try:
+        if re.fullmatch("[0-9a-f]{40}", revision):
+            known = {
+                name: huggingface_hub.try_to_load_from_cache(repository, name, revision=revision)
+                for name in choices
+            }
+            if cached := [path for path in known.values() if isinstance(path, str)]:
+                return Path(cached[0])
+            choices = tuple(name for name in choices if known[name] is None)
+        return next(filter(None, (_download(repository, revision, name) for name in choices)), None)
+    except Exception as error:  # the hub's errors and its HTTP client's share no base
+        raise UsageError(
+            f"Cannot fetch {choices[0]} of {repository} from the Hugging Face hub: "
+            + _cause(error, repository, revision)
+        ) from error
+
+
+def _download(repository: str, revision: str, name: str) -> Path | None:
+    try:
+        return Path(huggingface_hub.hf_hub_download(repository, name, revision=revision))
+    except hub_errors.LocalEntryNotFoundError as error:
+        # A mirror answers a bare 404, which the client reports as a failed connection.
+        cause = error.__cause__
+        if not (isinstance(cause, hub_errors.HfHubHTTPError) and cause.response.status_code == 404):
+            raise
+    except hub_errors.EntryNotFoundError:
+        pass
+    return None
+
+
+def _cause(error: Exception, repository: str, revision: str) -> str:
+    match error:
+        case hub_errors.GatedRepoError():
+            return (
+                f"the model is gated.\nAsk for access at https://huggingface.co/{repository}, "
+                "then run `hf auth login`."
+            )
+        case hub_errors.RepositoryNotFoundError():
+            return (
+                "there is no such model, or it is private.\nCheck the name, run `hf auth login`, "
+                "or give a folder that holds the model."
+            )
+        case hub_errors.RevisionNotFoundError():
+            return f"it has no revision {revision}.\nGive a branch, a tag, a commit or refs/pr/N."
+    return (
+        f"{first_line(error.__cause__ or error)}\n"
+        "Check the name and the connection, or give a folder that holds the model."
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -100,7 +168,7 @@ class Pretrained:
     def tokenizer(self) -> tokenizers.Tokenizer:
         """With no padding or truncation. A user's "<mask>" is text, not the special token."""
         path = self._file("tokenizer.json", "vocab.txt")
-        lowercase = path.suffix == ".txt" and self.settings("tokenizer").get("do_lower_case", True)
+        lowercase = path.suffix == ".txt" and self._lowercases()
         with self._reading(path):
             if path.suffix == ".json":
                 tokenizer = tokenizers.Tokenizer.from_file(str(path))
@@ -112,13 +180,9 @@ class Pretrained:
         tokenizer.encode_special_tokens = True
         return tokenizer
 
-    def settings(self, kind: str) -> dict[str, Any]:
-        """`tokenizer_config.json` or `generation_config.json`, which a model may lack."""
-        try:
-            path = self._file(f"{kind}_config.json")
-        except UsageError:
-            return {}
-        return self._json(path)
+    def _lowercases(self) -> bool:
+        path = self._find("tokenizer_config.json")
+        return bool(self._json(path).get("do_lower_case", True)) if path else True
 
     @functools.cached_property
     def _weight_files(self) -> list[Path]:
@@ -129,30 +193,17 @@ class Pretrained:
             shards = sorted(set(storage.read_json(path)["weight_map"].values()))
         return [self._file(shard) for shard in shards]
 
+    def _find(self, *choices: str) -> Path | None:
+        if self.revision:
+            return fetch(self.name, self.revision, *choices)
+        return next(filter(Path.is_file, (Path(self.name, name) for name in choices)), None)
+
     def _file(self, *choices: str) -> Path:
-        """The first of `choices` that the model has. The network is the last resort."""
-        if self.revision is None:
-            for choice in choices:
-                if (path := Path(self.name, choice)).is_file():
-                    return path
-            raise UsageError(f"The model in {self.name} has no {' or '.join(choices)}.")
-        failures = []
-        for cached in True, False:
-            for choice in choices:
-                try:
-                    return Path(
-                        huggingface_hub.hf_hub_download(
-                            self.name, choice, revision=self.revision, local_files_only=cached
-                        )
-                    )
-                except Exception as error:  # the hub's errors and its HTTP client's share no base
-                    failures.append(error)
-        failure = failures[len(choices)]
-        raise UsageError(
-            f"Cannot fetch {choices[0]} of the pretrained model {self.name!r} from the Hugging "
-            f"Face hub: {first_line(failure.__cause__ or failure)}\n"  # type: ignore[arg-type]
-            "Check the name and the connection, or give a folder that holds the model."
-        ) from failure
+        """The first of `choices` that the model has."""
+        if path := self._find(*choices):
+            return path
+        remedy = _WITHOUT.get(choices[0], "Its copy is incomplete.")
+        raise UsageError(f"The model {self.name} has no {choices[0]}.\n{remedy}")
 
     def _json(self, path: Path) -> dict[str, Any]:
         with self._reading(path):

@@ -11,6 +11,7 @@ from flax import traverse_util
 from stx_jax import storage
 from stx_jax.contracts import Params, Tables
 from stx_jax.errors import UsageError
+from stx_jax.run.export import write_export
 from stx_jax.run.model_folder import (
     DESCRIPTION,
     FORMAT_VERSION,
@@ -22,7 +23,6 @@ from stx_jax.run.model_folder import (
     has_file,
     hashed,
     save_files,
-    write_export,
 )
 from stx_jax.style.classifier import StyleClassifier
 from stx_jax.style.vocabulary import Vocabulary

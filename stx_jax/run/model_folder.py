@@ -97,14 +97,3 @@ def exported_files(folder: epath.Path) -> dict[str, bytes]:
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     unlisted = {name: (folder / name).read_bytes() for name in held.others(files)}
     return {SUMS: listing(hashes), **unlisted, **files}
-
-
-def write_export(destination: epath.PathLike, files: Mapping[str, bytes]) -> None:
-    """To a folder or, by the end of its name, an archive. It appears whole or not at all."""
-    destination = epath.Path(destination)
-    if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
-        raise UsageError(f"{destination} already exists. Export to a new or empty folder.")
-    if archive.is_archive(destination):
-        storage.write_bytes(destination, archive.packed(destination.name, files))
-    else:
-        storage.write_folder(destination, files)

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import huggingface_hub.constants
 import ml_dtypes
@@ -8,6 +9,7 @@ from safetensors.numpy import save_file
 
 from stx_jax.backbones.hub import REVISIONS, Pretrained
 from stx_jax.errors import UsageError
+from tests.backbones.stand_in import served
 
 
 @pytest.fixture
@@ -59,6 +61,71 @@ def test_offline_is_one_message(monkeypatch, tmp_path):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
     with pytest.raises(UsageError, match=r"(?s)distilgpt2.*offline.*give a folder"):
         Pretrained("distilbert/distilgpt2")
+
+
+@pytest.fixture
+def hub(folder, tmp_path_factory, monkeypatch):
+    with served({"main": folder}, tmp_path_factory.mktemp("cache"), monkeypatch) as hub:
+        yield hub
+
+
+def read_whole(name):
+    model = Pretrained(name)
+    return model.tokenizer().encode("Soup").tokens[1], model.weights()["w"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "failures", "cause"),
+    [
+        ("me/model", {"config.json": (401, "GatedRepo")}, "is gated"),
+        ("me/model", {"model.safetensors": (403, "GatedRepo")}, "is gated"),
+        ("me/model", {"vocab.txt": (403, "GatedRepo")}, "is gated"),
+        ("me/model", {"model.safetensors": (403, "")}, "403"),
+        ("me/other", {}, "no such model"),
+        ("me/model@v9", {}, "no revision v9"),
+        ("me/my model", {}, "Repo id must"),
+    ],
+)
+def test_a_refusal_names_its_cause(hub, name, failures, cause):
+    hub.failures |= failures
+    with pytest.raises(UsageError, match=cause):
+        read_whole(name)
+
+
+@pytest.mark.parametrize("code", ["EntryNotFound", ""], ids=["hub", "mirror"])
+@pytest.mark.parametrize(
+    ("lost", "cause"),
+    [
+        ("model.safetensors", r"has no model\.safetensors.\n.*\.bin"),
+        ("vocab.txt", r"has no tokenizer\.json.\n.*AutoTokenizer"),
+    ],
+)
+def test_a_missing_file_is_not_blamed_on_the_connection(hub, folder, code, lost, cause):
+    hub.absent = 404, code
+    (folder / lost).unlink()
+    with pytest.raises(UsageError, match=cause):
+        read_whole("me/model")
+
+
+@pytest.mark.parametrize("branch", ["main", "refs/pr/1"])
+def test_a_branch_is_followed_and_a_pin_is_not(hub, folder, tmp_path_factory, monkeypatch, branch):
+    hub.branches[branch] = folder
+    pin = Pretrained(f"me/model@{branch}").pin
+    hub.branches[branch] = moved = shutil.copytree(folder, tmp_path_factory.mktemp("new") / "m")
+    save_file({"w": np.ones(1)}, moved / "model.safetensors")
+    assert read_whole(f"me/model@{branch}") == ("soup", [1])
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    assert read_whole(f"me/model@{branch}") == ("soup", [1])
+    assert Pretrained.from_pin(pin).weights()["w"].tolist() == [0, 1, 2]
+
+
+def test_a_failed_fetch_never_changes_the_letter_case(hub, folder):
+    (folder / "tokenizer_config.json").write_text('{"do_lower_case": false}')
+    hub.failures["tokenizer_config.json"] = 403, ""
+    with pytest.raises(UsageError, match=r"tokenizer_config\.json.*403"):
+        read_whole("me/model")
+    hub.failures.clear()
+    assert read_whole("me/model")[0] == "[UNK]"
 
 
 @pytest.mark.slow

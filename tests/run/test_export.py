@@ -1,17 +1,20 @@
 import io
 import json
 import shutil
+import subprocess
+import sys
 import tarfile
 
 import pytest
 
 from stx_jax.cli.main import main
 from stx_jax.errors import DamageError, UsageError
+from stx_jax.run.export import write_export
 from stx_jax.run.hashes import SUMS
 from stx_jax.run.model import export_model, load_model
 from stx_jax.run.model_folder import find_model, read_file, save_files
 from tests.run.damage import harm, released_run
-from tests.support import assert_refused, call, contents, no_file_past
+from tests.support import ROOT, assert_refused, call, contents, no_file_past
 
 FILES = ["model.json", "tables.npz", "tokenizer.model", "weights.npz"]
 
@@ -101,3 +104,60 @@ def test_an_export_that_fills_the_disk_leaves_nothing_in_the_way(run, tmp_path, 
     assert set(tmp_path.rglob("*")) == before
     assert call(main, ["export", run, tmp_path / name], capsys).status == 0
     assert_refused(call(main, ["export", run, tmp_path / name], capsys), "already exists")
+
+
+# For each step on the disk in turn, a child exports into a folder of its own and dies before it.
+KILLED = """
+import itertools, os, pathlib, sys
+from stx_jax.run.export import write_export
+
+root, name = pathlib.Path(sys.argv[1]), sys.argv[2]
+for step in itertools.count():
+    (root / str(step) / "empty").mkdir(parents=True)
+    if not os.fork():
+        left = itertools.count(step, -1)
+        changes = ("os.mkdir", "os.rename", "os.remove", "os.rmdir")
+        sys.addaudithook(lambda event, _: event in changes and not next(left) and os._exit(9))
+        write_export(root / str(step) / name, {"a": b"old", "critic/b": b"old", "c": b"old"})
+        os._exit(0)
+    if os.waitstatus_to_exitcode(os.wait()[1]) != 9:
+        break
+"""
+
+
+def killed_exports(folder, name):
+    subprocess.run([sys.executable, "-c", KILLED, folder, name], check=True, cwd=ROOT)
+    return sorted(folder.iterdir(), key=lambda place: int(place.name))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["new", "empty", "new.tgz"])
+def test_an_export_killed_at_any_step_is_whole_or_makes_way(tmp_path, name):
+    *killed, whole = killed_exports(tmp_path / "killed", name)
+    write_export(tmp_path / "fresh" / name, {"a": b"new"})
+
+    def held(place):
+        return {file.relative_to(place): content for file, content in contents(place).items()}
+
+    assert len(killed) > 5
+    for place in killed:
+        expected = tmp_path / "fresh"
+        try:
+            write_export(place / name, {"a": b"new"})
+        except UsageError:
+            expected = whole
+        assert held(place) == held(expected)
+        assert not list(place.rglob(".*"))
+
+
+@pytest.mark.slow
+def test_a_file_put_beside_a_killed_export_is_kept(tmp_path):
+    folders = [place / "empty" for place in killed_exports(tmp_path, "empty")]
+    half = next(folder for folder in folders if (folder / "a").exists())
+    (half / "notes.txt").write_text("mine")
+    with pytest.raises(UsageError, match="already exists"):
+        write_export(half, {"a": b"new"})
+    assert (half / "notes.txt").read_text() == "mine"
+    (half / "notes.txt").unlink()
+    write_export(half, {"a": b"new"})
+    assert contents(half) == {half / "a": b"new"}

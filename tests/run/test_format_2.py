@@ -34,7 +34,9 @@ FIELDS = {
 def from_fixtures(name, file, **_):
     """Stands in for the hub, with two random models."""
     path = ROOT / "tests/fixtures/format_2/bases" / name.removeprefix("tiny/") / file
-    return path.resolve(strict=True)
+    if not path.exists():
+        raise huggingface_hub.errors.EntryNotFoundError(file)
+    return path
 
 
 @pytest.fixture(autouse=True)
