@@ -14,7 +14,6 @@ from stx_jax.errors import UsageError
 
 BOM = "\ufeff"
 _CHUNK_BYTES = 1 << 16
-_SAVE_AS_TEXT = "Save it as CSV UTF-8 or as plain text (File > Save As) and pass that file."
 _NOT_TEXT = {
     **dict.fromkeys(
         (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"),
@@ -28,12 +27,10 @@ _NOT_TEXT = {
     **dict.fromkeys((".arrow", ".feather"), "a binary table. Export it as Parquet or CSV first."),
     ".parquet": "a table. Give it as --table, with --text-column.",
 }
-_BINARY_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1", b"\x1f\x8b\x08", b"%PDF-1.")
 
-# Valid bytes never decode to a lone surrogate. Marking the bad ones with it, where "strict"
-# would lose the whole chunk, tells their line and lets the lines before it through.
-_INVALID = "\udfff"
-codecs.register_error("stx_mark", lambda error: (_INVALID, error.end))  # type: ignore[attr-defined]
+
+class EncodingError(UsageError):
+    """Bytes are not text in the encoding that was named, or the name is unknown."""
 
 
 def iter_lines(
@@ -53,8 +50,19 @@ def iter_raw_lines(
     source: epath.PathLike | BinaryIO, encoding: str = "utf-8", name: str | None = None
 ) -> Iterator[str]:
     """The same lines with their ends, and the first with its byte-order mark."""
-    codec = codec_named(encoding)
-    return _lines(_chunks(source), codec, name or source_name(source))
+    return _lines(_chunks(source), codec_named(encoding), name or source_name(source))
+
+
+def decode(
+    chunks: Iterable[bytes], codec: webencodings.Encoding
+) -> tuple[Iterator[str], webencodings.Encoding]:
+    """The text and its encoding. A byte-order mark overrides `codec`, and stays in the text.
+
+    Invalid bytes become surrogates, so that the text before them is not lost.
+    """
+    unmarked = copy.copy(codec)  # comes back as the one in use, unless there is a mark
+    texts, used = webencodings.iter_decode(chunks, unmarked, "surrogateescape")
+    return itertools.chain([] if used is unmarked else [BOM], texts), used
 
 
 def read_bytes(source: epath.PathLike | BinaryIO, limit: int) -> bytes:
@@ -75,12 +83,15 @@ def read_lines(path: epath.PathLike, encoding: str = "utf-8") -> list[str]:
 
 
 def codec_named(label: str) -> webencodings.Encoding:
-    """Takes the web's names for encodings and Python's."""
+    """Takes the web's names for encodings and Python's. As on the web, Latin-1 is Windows-1252."""
     try:
-        "a".encode(label if webencodings.lookup(label) is None else "ascii")  # refuses base64
-        return webencodings.lookup(label) or webencodings.Encoding(label, codecs.lookup(label))
+        if known := webencodings.lookup(label):
+            return known
+        "a".encode(label)  # refuses base64
+        codec = codecs.lookup(label)
+        return webencodings.lookup(codec.name) or webencodings.Encoding(label, codec)
     except (LookupError, ValueError):
-        raise UsageError(
+        raise EncodingError(
             f"Unknown encoding {label!r}. Give --encoding a name such as utf-8, windows-1252, "
             "utf-16le, gbk or shift_jis."
         ) from None
@@ -129,39 +140,19 @@ def _stream_chunks(stream: BinaryIO) -> Iterator[bytes]:
         yield chunk
 
 
-def _decode(chunks: Iterator[bytes], codec: webencodings.Encoding, name: str) -> Iterator[str]:
-    first = next(chunks, b"")
-    if not first:
-        return
-    if first.startswith(b"PAR1\x15"):
-        raise UsageError(f"{name} is Parquet. Give it as --table, in a file named NAME.parquet.")
-    if first.startswith(_BINARY_SIGNATURES):
-        raise UsageError(f"{name} is a spreadsheet, document or archive. {_SAVE_AS_TEXT}")
-    # The decoder waits for three bytes in case of a byte-order mark, which would hold back a
-    # very short first line on a pipe.
-    padding = "   " if len(first) < 3 and b"\n" in first else ""
-    if padding:
-        first = codec.codec_info.encode(padding)[0] + first
-    unmarked = copy.copy(codec)  # comes back as the one in use, unless there is a mark
-    texts, used = webencodings.iter_decode(itertools.chain([first], chunks), unmarked, "stx_mark")
-    text = next(texts, "").removeprefix(padding)
-    if text.count("\0") > max(2, len(text) // 8):
-        raise UsageError(
-            f"{name} is full of zero bytes, so it is not {codec.name} text. "
-            "If it is UTF-16, pass --encoding utf-16le; otherwise save it as UTF-8."
-        )
-    yield text if used is unmarked else BOM + text
-    yield from texts
-
-
 def _lines(chunks: Iterator[bytes], codec: webencodings.Encoding, name: str) -> Iterator[str]:
-    for number, line in enumerate(_split(_decode(chunks, codec, name)), 1):
-        if _INVALID in line:
-            raise UsageError(
-                f"{name}, line {number}: bytes that are not valid {codec.name}. "
-                "Save it as UTF-8, or name its encoding, as in --encoding windows-1252."
-            )
-        yield line
+    number = 1
+    try:
+        texts, codec = decode(chunks, codec)
+        for line in _split(texts):
+            line.encode()  # fails on a surrogate
+            yield line
+            number += 1
+    except UnicodeError:
+        raise EncodingError(
+            f"{name}, line {number}: bytes that are not valid {codec.name}. Save it as UTF-8 text "
+            "or CSV, or name its encoding, as in --encoding windows-1252."
+        ) from None
 
 
 def _split(texts: Iterable[str]) -> Iterator[str]:

@@ -46,13 +46,13 @@ def test_invalid_bytes_are_named_after_the_good_lines(lines, size):
         next(stream)
 
 
-@pytest.mark.parametrize("first", ["", "a", "a longer line"])
+@pytest.mark.parametrize("first", ["no", "a longer line"])
 def test_a_line_is_given_while_the_pipe_is_open(first):
     read_end, write_end = os.pipe()
     os.set_blocking(read_end, False)  # waiting for more would look like the end of the input
     with os.fdopen(read_end, "rb") as source, os.fdopen(write_end, "wb", buffering=0) as sink:
         lines = iter_lines(source)
-        for text in (first, "next"):
+        for text in (first, "", "next"):
             sink.write(text.encode() + b"\n")
             assert next(lines) == text
 
@@ -60,6 +60,11 @@ def test_a_line_is_given_while_the_pipe_is_open(first):
 @pytest.mark.parametrize("encoding", ["latin-1", "cp1252", "utf-16le", "utf-8-sig", "cp850"])
 def test_a_named_encoding_is_used(encoding):
     assert list(iter_lines(io.BytesIO("café\n".encode(encoding)), encoding)) == ["café"]
+
+
+@pytest.mark.parametrize("encoding", ["latin1", "Latin-1", "iso8859_1"])
+def test_latin_1_has_curly_quotes_however_it_is_spelt(encoding):
+    assert list(iter_lines(io.BytesIO(b"It\x92s"), encoding)) == ["It’s"]
 
 
 @pytest.mark.parametrize(
@@ -70,8 +75,8 @@ def test_a_named_encoding_is_used(encoding):
         ("a.txt", b"a", "klingon", "Unknown encoding"),
         ("a.txt", b"a", "base64", "Unknown encoding"),
         ("a.XLSX", b"a", "utf-8", "Save it as CSV"),
-        ("renamed.csv", b"PK\x03\x04abc", "utf-8", "Save it as CSV"),
-        ("a.txt", "no mark\n".encode("utf-16-le"), "utf-8", "--encoding utf-16le"),
+        ("renamed.csv", b"PK\x03\x04\xa7\x8c", "utf-8", "line 1: .* Save it as UTF-8 text or CSV"),
+        ("a.txt", "one\ntwo".encode("utf-16")[:-1], "utf-8", "line 2: .* not valid utf-16le"),
     ],
 )
 def test_bad_files_are_refused(tmp_path, name, content, encoding, message):

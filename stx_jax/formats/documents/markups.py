@@ -1,5 +1,6 @@
 """The kinds of document, and their files."""
 
+import codecs
 import dataclasses
 import io
 import re
@@ -14,7 +15,7 @@ from stx_jax.formats.documents.html import read_html
 from stx_jax.formats.documents.mail import mail_parts
 from stx_jax.formats.documents.markdown import read_markdown
 from stx_jax.formats.documents.parts import Part
-from stx_jax.formats.readers import codec_named, iter_raw_lines, read_bytes, source_name
+from stx_jax.formats.readers import codec_named, decode, iter_raw_lines, read_bytes, source_name
 
 MAX_DOCUMENT_BYTES = 50_000_000
 _PARTS: dict[str, Callable[[str], list[Part]]] = {
@@ -46,15 +47,14 @@ class DocumentFile:
 def read_document(source: epath.PathLike | BinaryIO, markup: str, encoding: str) -> DocumentFile:
     """A byte-order mark decides the encoding, then any but the default, then a page's own word."""
     content, name = read_bytes(source, MAX_DOCUMENT_BYTES), source_name(source)
-    _, marked = webencodings.decode(content[:3], "ascii")
-    has_mark = marked.name.startswith("utf")
-    if markup == "email" and not marked.name.startswith("utf-16"):  # its parts name their own
+    if markup == "email" and not content.startswith((codecs.BOM_LE, codecs.BOM_BE)):
+        # Its parts name their own encodings.
         return DocumentFile(content.decode("utf-8", "surrogateescape"), "utf-8", "surrogateescape")
     declared = _DECLARED.search(content, 0, 1024) if markup == "html" else None
     if encoding == "utf-8" and declared and (named := webencodings.lookup(declared[1].decode())):
         encoding = "utf-8" if named.name.startswith("utf") else named.name
-    codec = (marked if has_mark else codec_named(encoding)).codec_info.name
     text = "".join(iter_raw_lines(io.BytesIO(content), encoding, name))
+    codec = decode([content], codec_named(encoding))[1].codec_info.name
     # Markdown and HTML both have character references, for what the encoding cannot hold.
     document = DocumentFile(text, codec.removesuffix("-sig"), "xmlcharrefreplace")
     if document.encoded(text) != content:
