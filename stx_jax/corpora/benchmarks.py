@@ -1,5 +1,6 @@
 """Yelp, Amazon and the captions as TFDS datasets. Importing TFDS is slow: import this late."""
 
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,17 +8,27 @@ from typing import Any, ClassVar
 
 import numpy as np
 import tensorflow_datasets as tfds
+from tensorflow_datasets.core.download import downloader
 from tensorflow_datasets.proto import tf_example_pb2
 
 from stx_jax import storage
 from stx_jax.corpora.corpus import Corpus
-from stx_jax.corpora.download import download
 from stx_jax.corpora.layouts import read_folder
+from stx_jax.corpora.li_layout import BLOB_IDS, blob_id
 from stx_jax.corpora.tfds_rows import iter_records, quiet_tfds
 from stx_jax.errors import UsageError, first_line
 from stx_jax.lock import locked
 
 _SPLITS = ("train", "dev", "test")
+_BASE_URL = (
+    "https://raw.githubusercontent.com/lijuncen/Sentiment-and-Style-Transfer/"
+    "14a48fa3f49a5d0020083830901037a4640deab4/data"
+)
+_WAY_OUT = (
+    "Pass --config.data.path=FOLDER with a copy of the corpus, or set STX_DATA_URL to a mirror."
+)
+
+downloader.MAX_RETRIES = 2  # its own 10 take over three minutes to say that there is no network
 
 
 class Benchmark(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
@@ -28,8 +39,7 @@ class Benchmark(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # typ
     STYLES: ClassVar[tuple[str, str]] = ("negative", "positive")
 
     def __init__(self, *, base_url: str = "", **kwargs: Any) -> None:
-        self._base_url = base_url
-        self._fetched: Corpus | None = None
+        self._base_url = (base_url or os.environ.get("STX_DATA_URL") or _BASE_URL).rstrip("/")
         super().__init__(**{"file_format": "array_record", **kwargs})
 
     def _info(self) -> tfds.core.DatasetInfo:
@@ -47,16 +57,13 @@ class Benchmark(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # typ
             license="CC BY-SA 4.0",
         )
 
-    def fetch(self) -> Corpus:
-        # The download manager verifies only SHA-256, and retries for long with no network.
-        if self._fetched is None:
-            with tempfile.TemporaryDirectory() as folder:
-                download(self.FOLDER, Path(folder), self._base_url)
-                self._fetched = read_folder(folder)
-        return self._fetched
-
     def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Any]:
-        return {split: self._generate_examples(self.fetch(), split) for split in _SPLITS}
+        with tempfile.TemporaryDirectory() as folder:
+            for name, expected in BLOB_IDS[self.FOLDER].items():
+                url = f"{self._base_url}/{self.FOLDER}/{name}"
+                Path(folder, name).write_bytes(_download(dl_manager, url, expected))
+            corpus = read_folder(folder)
+        return {split: self._generate_examples(corpus, split) for split in _SPLITS}
 
     def _generate_examples(self, corpus: Corpus, split: str) -> Iterator[tuple[str, Any]]:
         for label, direction in enumerate(corpus.directions):
@@ -94,9 +101,7 @@ def load_benchmark(name: str, base_url: str = "") -> Corpus:
                 with locked(cache / f"{name}.lock"):
                     builder = BUILDERS[name](data_dir=cache, base_url=base_url)
                     if not builder.is_prepared():
-                        builder.fetch()  # first, so that a failure is all that the user sees
-                        config = tfds.download.DownloadConfig(try_download_gcs=False)
-                        builder.download_and_prepare(download_config=config)
+                        _prepare(builder)
             return _read(builder)
     except ImportError as error:
         raise UsageError(
@@ -109,6 +114,25 @@ def load_benchmark(name: str, base_url: str = "") -> Corpus:
             f"Cannot use the cache in {cache}: {first_line(error)}\n"
             "Delete that folder, set STX_CACHE to another, or pass --config.data.path=FOLDER."
         ) from error
+
+
+def _prepare(builder: Benchmark) -> None:
+    config = tfds.download.DownloadConfig(try_download_gcs=False)
+    # A kept download that is not the published file would be refused for ever.
+    with tempfile.TemporaryDirectory() as downloads:
+        builder.download_and_prepare(download_dir=downloads, download_config=config)
+
+
+def _download(manager: tfds.download.DownloadManager, url: str, expected: str) -> bytes:
+    if not url.startswith(("http://", "https://")):  # TFDS would need TensorFlow for it
+        raise UsageError(f"Cannot download {url}: it is no http or https address.\n{_WAY_OUT}")
+    try:
+        content = manager.download(url).read_bytes()
+    except (OSError, tfds.download.DownloadError) as error:
+        raise UsageError(f"Cannot download {url}: {first_line(error)}\n{_WAY_OUT}") from None
+    if blob_id(content) != expected:
+        raise UsageError(f"{url} is not the published file: its hash differs.\n{_WAY_OUT}")
+    return content
 
 
 def _read(builder: Benchmark) -> Corpus:

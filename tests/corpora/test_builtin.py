@@ -7,11 +7,10 @@ import threading
 
 import pytest
 
-from stx_jax.corpora import download
 from stx_jax.corpora.bible import clean_verse
 from stx_jax.corpora.builtin import load_corpus
 from stx_jax.corpora.layouts import read_folder, write_folder
-from stx_jax.corpora.li_layout import blob_id
+from stx_jax.corpora.li_layout import BLOB_IDS, blob_id
 from stx_jax.corpora.own_text import Source, gather
 from stx_jax.corpora.toy import toy_corpus
 from stx_jax.errors import UsageError
@@ -32,7 +31,7 @@ def offline(tmp_path, monkeypatch):
 @pytest.fixture
 def mirror(tmp_path, monkeypatch):
     """Serves small stand-ins for the benchmarks, whose hashes replace the real ones."""
-    for corpus in download.BLOB_IDS:
+    for corpus in BLOB_IDS:
         files = {}
         for label in (0, 1):
             for split in ("train", "dev", "test"):
@@ -44,7 +43,7 @@ def mirror(tmp_path, monkeypatch):
         for name, lines in files.items():
             content = "\n".join(lines).encode()
             (tmp_path / corpus / name).write_bytes(content)
-            monkeypatch.setitem(download.BLOB_IDS[corpus], name, blob_id(content))
+            monkeypatch.setitem(BLOB_IDS[corpus], name, blob_id(content))
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -79,6 +78,14 @@ def test_a_changed_file_is_refused_and_not_cached(tmp_path, mirror):
 def test_no_network_names_the_way_out():
     with pytest.raises(UsageError, match=r"^Cannot download .*\n.*--config\.data\.path.*$"):
         load_corpus("yelp")
+
+
+def test_a_mirror_that_cannot_serve_a_file_is_named(tmp_path, mirror):
+    (tmp_path / "yelp" / "reference.1").unlink()
+    with pytest.raises(UsageError, match=r"^Cannot download .*reference\.1: .*404"):
+        load_corpus("yelp", base_url=mirror)
+    with pytest.raises(UsageError, match="no http or https address"):
+        load_corpus("yelp", base_url=str(tmp_path))
 
 
 def test_a_tfds_dataset_can_be_own_text(mirror):
