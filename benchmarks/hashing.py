@@ -11,11 +11,11 @@ from unittest import mock
 import orbax.checkpoint as ocp
 from etils import epath
 
+from stx_jax.api.sharing import export
 from stx_jax.cli.console import at_least, command
 from stx_jax.run.checkpoints import Checkpoints, saved_steps
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.hashes import HashedFolder
-from stx_jax.run.model import export_model
 from stx_jax.run.model_folder import hashed
 
 
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     ):
         saving = [seconds(checkpoints.save, step, state) for step in range(args.repeats)]
         size = megabytes(epath.Path(name, "checkpoints", str(args.repeats - 1)))
-        export_model(args.run, model := epath.Path(name, "model"))
+        export(args.run, model := epath.Path(name, "model"))
         checking = [seconds(lambda: hashed(model).verify()) for _ in range(args.repeats)]
         whole, added, check = map(statistics.median, (saving, sealing, checking))
         share = added / (whole - added)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from stx_jax.errors import UsageError, unknown
 
 BUCKET_SAVING = 1.5  # tokens of padding that make a further bucket worth its compilation
+MIN_SENTENCES = 5  # different ones that must share a word or phrase before an export may hold it
 FIRST_RECIPE = "0.1"  # the default of that release, in a method whose default has changed
 
 Section = TypeVar("Section")
@@ -44,6 +45,7 @@ class DataConfig:
     name: str = "yelp"
     path: str = ""
     vocab_size: int = within(8000, 400, 100_000)
+    min_sentences: int = within(1, 1)  # as in runs that lack it; new ones have MIN_SENTENCES
 
 
 @dataclasses.dataclass(frozen=True)

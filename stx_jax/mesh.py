@@ -5,7 +5,7 @@ import functools
 import itertools
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -19,7 +19,9 @@ from stx_jax.errors import TrainingError
 
 AXIS = "devices"
 _SMALLEST_SHARDED = 1024  # elements; splitting less costs more than it saves
+_AMPERE = 8  # a compute capability
 _meetings = itertools.count()
+_P, _T = ParamSpec("_P"), TypeVar("_T")
 
 
 def global_mesh() -> Mesh:
@@ -121,7 +123,31 @@ def describe() -> str:
     return f"{devices} {jax.default_backend().upper()} device{'s' * (devices > 1)}{shared}"
 
 
-def compute_dtype(precision: str) -> Any:
+def compute_dtype(precision: str, frozen: bool = False) -> Any:
+    """`auto` is bfloat16 where that is faster: on a CPU, only in training on `frozen` kernels."""
     if precision == "auto":
-        precision = "float32" if jax.default_backend() == "cpu" else "bfloat16"
+        is_faster = _multiplies_bfloat16() and (frozen or jax.default_backend() != "cpu")
+        precision = "bfloat16" if is_faster else "float32"
     return jnp.dtype(precision)
+
+
+def _multiplies_bfloat16() -> bool:
+    device = jax.local_devices()[0]
+    if device.platform == "cpu":
+        return bool(np._core._multiarray_umath.__cpu_features__.get("AVX512BF16"))  # type: ignore[attr-defined]
+    # NVIDIA's cards have it from Ampere on, and AMD's report a name here.
+    major = str(getattr(device, "compute_capability", "")).partition(".")[0]
+    return not major.isdecimal() or int(major) >= _AMPERE
+
+
+def full_precision(function: Callable[_P, _T]) -> Callable[_P, _T]:
+    """Has float32 products made in float32. A GPU would use TF32 for them, and a TPU bfloat16."""
+
+    @functools.wraps(function)
+    def wrapped(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        if jax.default_backend() == "cpu":
+            return function(*args, **kwargs)
+        with jax.default_matmul_precision("float32"):
+            return function(*args, **kwargs)
+
+    return wrapped

@@ -23,6 +23,8 @@ from stx_jax.methods.settings import defaults, resolve
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.model import load_model
 from stx_jax.text.edits import apply_edits
+from stx_jax.text.prose import attach_marks
+from stx_jax.text.views import as_read
 
 SOURCES = {style: lines[:40] for style, lines in toy_corpus().test.items()}
 
@@ -94,6 +96,29 @@ class MethodContract:
         assert any(result.status == "ok" for result in results)
         for text in (result.rewrites[0].text for result in results):
             assert " Zoë's" in text and text[0].isupper() and " ." not in text
+
+    def test_every_byte_outside_the_edits_stays(self, model: Model) -> None:
+        random, lines = np.random.default_rng(0), SOURCES["negative"][:16]
+        lines = [attach_marks(line).rstrip(".!") + "!" for line in lines]
+        for line, clean in zip(lines, model.transfer(lines, "positive"), strict=True):
+            marker = random.choice(["", "3. ", "• ", "(b)\u00a0", "\ufeff- "])
+            spoilt = marker + "".join(
+                random.choice([" ", "\u00a0", "\u2009", "  ", " \u200b"])
+                if character == " "
+                else character + random.choice(["", "", "", "\u00ad", "\u200b", "\u2060"])
+                for character in line[:-1]
+            )
+            (result,) = model.transfer(spoilt + "\u202f!", "positive")
+            best = result.rewrites[0]
+            assert (result.status, len(best.edits)) == (clean.status, len(clean.rewrites[0].edits))
+            assert best.text.startswith(marker) and best.text == apply_edits(
+                result.source, best.edits
+            )
+            for edit, plain in zip(best.edits, clean.rewrites[0].edits, strict=True):
+                assert (
+                    as_read(result.source[edit.start : edit.end]) == line[plain.start : plain.end]
+                )
+                assert edit.replacement == plain.replacement
 
     def test_any_string_keeps_its_row(self, model: Model) -> None:
         lines = ["The soup \ud83d was terrible.", "The soup\0 was\u2028terrible 好 😀", "", "?"]

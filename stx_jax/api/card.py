@@ -52,8 +52,8 @@ print(result.rewrites[0].text, result.status)
   may come back unchanged, or be rewritten badly.
 - A rewrite can change the meaning or break the grammar. `style_score` measures style and not sense.
   {confidence}
-- It can repeat the words and the biases of its data, and its files hold that data's words and short
-  phrases. The data's own terms may apply.
+- It can repeat the words and the biases of its data. Its files list only words and short phrases
+  that five or more different sentences share. The data's own terms may apply.
 - A text of over {characters:,} characters, or a very long sentence, comes back as `too_long`.
 """
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from etils import epath
 
-from stx_jax.config import flatten
+from stx_jax.config import MIN_SENTENCES, flatten
 from stx_jax.contracts import Tables
 from stx_jax.corpora.cleaning import Skipped
 from stx_jax.corpora.corpus import Corpus
@@ -61,7 +61,10 @@ def corrected(run: epath.PathLike, source: Source, workdir: RunDirectory) -> Cor
     return Corrected(
         corpus,
         +skipped,
-        flatten(prepared.config) | config | {"data.name": "own", "data.path": ""},
+        flatten(prepared.config)
+        | {"data.min_sentences": MIN_SENTENCES}
+        | config
+        | {"data.name": "own", "data.path": ""},
         tables,
     )
 

@@ -24,6 +24,7 @@ from stx_jax.rewriting.rewriter import MAX_CHARACTERS, Rewriter
 from stx_jax.run.model import load_model
 from stx_jax.run.model_folder import find_model
 from stx_jax.text.style_names import fold
+from stx_jax.text.views import as_read
 
 Texts = str | Iterable[Any] | None
 _WARMED_WORDS = (3, 9, 13, 16, 24, 36, 48, 64, 100)
@@ -112,7 +113,7 @@ class Model:
     def review(self, sources: Texts, rewrites: Texts, to: str) -> list[Review]:
         """The critic's confidence and flags for any system's rewrite of each source."""
         target, critic = self.styles.index(self._style(to)), self._critic("Reviewing")
-        before, after = _as_strings(sources), _as_strings(rewrites)
+        before, after = (list(map(as_read, _as_strings(texts))) for texts in (sources, rewrites))
         if len(before) != len(after):
             raise UsageError(
                 f"Got {len(before)} sources and {len(after)} rewrites. Give one for each source."
@@ -121,7 +122,7 @@ class Model:
 
     def classify(self, texts: Texts) -> list[Classification]:
         """Each text's likeliest style, by the run's own classifier."""
-        lines = [line[:MAX_CHARACTERS] for line in _as_strings(texts)]
+        lines = [as_read(line[:MAX_CHARACTERS]) for line in _as_strings(texts)]
         return [
             Classification(
                 self.styles[row.argmax()],

@@ -21,8 +21,9 @@ from stx_jax.run.checkpoints import owners, saved_steps
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.model import Prepared, Trained
 from stx_jax.run.model_folder import DESCRIPTION, WEIGHTS, has_file
-from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.encoded import MAX_WORDS, encode_corpus
+from stx_jax.style.privacy import without_rare_words
 
 _log = logging.getLogger(__name__)
 
@@ -135,6 +136,8 @@ def _prepare(
     vocabulary, text, too_long = encode_corpus(corpus)
     if too_long:
         _log.warning("Skipped %d training lines of more than %d words.", too_long, MAX_WORDS)
+    if (min_sentences := settings.data.min_sentences) > 1:
+        vocabulary, text, _ = without_rare_words(vocabulary, text, min_sentences)
     known = model_files.load_prepared(directory.model).vocabulary if has_model else vocabulary
     if not np.array_equal(known.counts, vocabulary.counts):
         raise UsageError(
@@ -146,6 +149,6 @@ def _prepare(
         store_settings(settings, directory)
         return
     tables = inherited or METHODS[settings.method].prepare(settings, vocabulary, text)
-    classifier = StyleClassifier.train(text)
+    classifier = NgramClassifier.train(vocabulary, text, min_sentences)
     prepared = Prepared(settings.to_dict(), corpus.styles, vocabulary, classifier, tables)
     model_files.save_prepared(directory.model, prepared)

@@ -1,19 +1,26 @@
 """A model on its way to others: an export with its card, and a model from the hub."""
 
+import dataclasses
 import os
 import re
 from pathlib import Path, PurePosixPath
 
+import numpy as np
 from etils import epath
 
 from stx_jax.api.card import CARD, model_card
 from stx_jax.api.weights import check_weights
 from stx_jax.backbones.hub import fetch
+from stx_jax.config import MIN_SENTENCES
 from stx_jax.errors import UsageError
+from stx_jax.methods import METHODS
 from stx_jax.run import model_folder
+from stx_jax.run.directory import RunDirectory
 from stx_jax.run.export import write_export
 from stx_jax.run.hashes import SUMS
-from stx_jax.run.model import load_model
+from stx_jax.run.model import Prepared, Trained, load_model, prepared_files, trained_files
+from stx_jax.style.classifier import NgramClassifier
+from stx_jax.style.privacy import without_rare_words
 
 # As in the hub's own addresses, a slash in a revision is %2F unless it starts with refs/.
 _REVISION = r"refs/\w+/[\w.+-]+|[\w.+%-]+"
@@ -28,10 +35,34 @@ def export(path: epath.PathLike, destination: epath.PathLike) -> None:
     path = fetched(path)
     prepared, trained = load_model(path)
     check_weights(folder := model_folder.find_model(path))
-    files = model_folder.exported_files(folder)
+    prepared, trained = _shareable(RunDirectory(folder.parent), prepared, trained)
+    files = model_folder.exported_files(folder, prepared_files(prepared) | trained_files(trained))
     if CARD not in files:
         files[CARD] = model_card(path, prepared, trained, files).encode()
     write_export(destination, files)
+
+
+def _shareable(run: RunDirectory, prepared: Prepared, trained: Trained) -> tuple[Prepared, Trained]:
+    """With no path, and no word or phrase that few of the training sentences have."""
+    vocabulary, classifier, config = prepared.vocabulary, prepared.classifier, prepared.config
+    text, new_ids = None, np.arange(len(vocabulary.words))
+    min_sentences = config["data"].get("min_sentences", 1)
+    if min_sentences < MIN_SENTENCES:
+        if not (run.manifest_file.exists() and run.has_text()):
+            raise UsageError(
+                "This model holds words that few of its training sentences have, and only that "
+                "text can tell which. Export it from its run directory."
+            )
+        min_sentences = MIN_SENTENCES
+        vocabulary, text, new_ids = without_rare_words(vocabulary, run.load_text(), min_sentences)
+        classifier = NgramClassifier.train(vocabulary, text, min_sentences)
+    shareable = METHODS[config["method"]].shareable
+    tables = shareable(prepared.tables | trained.tables, vocabulary, text, new_ids)
+    config = config | {"data": config["data"] | {"path": "", "min_sentences": min_sentences}}
+    return (
+        Prepared(config, prepared.styles, vocabulary, classifier, tables),
+        dataclasses.replace(trained, tables={}),
+    )
 
 
 def fetched(path: epath.PathLike) -> epath.PathLike:

@@ -8,23 +8,21 @@ import numpy as np
 
 from stx_jax.checks.protocol import OFF_STYLE, Tier, Trial, Verdict
 from stx_jax.config import RewriteConfig
-from stx_jax.style.classifier import StyleClassifier, log_odds
-from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.style.classifier import NgramClassifier, log_odds
 
 _MORE_SO = 1.0  # nats by which an intensified sentence must outdo its source
 
 
 @dataclasses.dataclass(frozen=True)
 class StyleCheck:
-    vocabulary: Vocabulary
-    classifier: StyleClassifier
+    classifier: NgramClassifier
     config: RewriteConfig
     only_towards: bool = False  # a miss must at least be nearer the target than its source is
 
     def __call__(self, trials: Sequence[Trial]) -> list[Verdict]:
         texts = [text for request, candidate in trials for text in (request.text, candidate.text)]
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-        logits = self.classifier.logits(list(map(self.vocabulary.read, rows)))
+        logits = self.classifier.logits(list(rows))
         odds = np.stack([log_odds(logits, style) for style in range(logits.shape[1])], 1).tolist()
         winners, verdicts = logits.argmax(axis=1).tolist(), []
         for request, candidate in trials:

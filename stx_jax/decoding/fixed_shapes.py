@@ -56,7 +56,7 @@ def stream_rows(
             batch = {name: _stack([row[name] for row in filled], length) for name in filled[0]}
             # JAX copies host arrays to a lone device faster than device_put does.
             batch = jax.device_put(batch, sharding) if devices > 1 else batch
-            pending.append((chosen, function(batch)))
+            pending.append((chosen, mesh.full_precision(function)(batch)))
             if len(pending) > _AHEAD:
                 yield from _by_row(*pending.popleft())
     for chosen, output in pending:

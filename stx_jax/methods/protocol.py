@@ -10,6 +10,7 @@ from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings
 from stx_jax.contracts import Batch, Candidate, Dial, Params, Request, Tables, Update
 from stx_jax.corpora.corpus import Corpus
+from stx_jax.errors import UsageError
 from stx_jax.style.encoded import MAX_WORDS, EncodedText
 from stx_jax.style.vocabulary import Vocabulary
 
@@ -32,6 +33,21 @@ class Method(Protocol):
     def prepare(cls, settings: Settings, vocabulary: Vocabulary, text: EncodedText) -> Tables:
         """What is learnt from the text before training, such as a tokenizer. `__init__` gets it."""
         return {}
+
+    @classmethod
+    def shareable(
+        cls, tables: Tables, vocabulary: Vocabulary, text: EncodedText | None, new_ids: np.ndarray
+    ) -> Tables:
+        """The tables of `prepare` and `finish` as an export holds them.
+
+        `text` is given only if the run knew rare words, which `vocabulary` and it now lack.
+        """
+        if text is not None:
+            raise UsageError(
+                "This run knows words that few of its sentences have, and its method cannot "
+                "leave them out of an export. Train it again."
+            )
+        return tables
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None: ...
 

@@ -58,7 +58,8 @@ def defaults(method: str, preset: str) -> dict[str, Any]:
         raise unknown("preset", preset, _SHARED_PRESETS)
     presets = METHODS[method].presets
     fields: dict[str, Any] = {"method": method, "preset": preset, "recipe": "default", "seed": 0}
-    fields |= {**flatten(sections), **presets.get("full", {}), **_SHARED_PRESETS[preset]}
+    fields |= {**flatten(sections), "data.min_sentences": shared.MIN_SENTENCES}
+    fields |= {**presets.get("full", {}), **_SHARED_PRESETS[preset]}
     return fields | dict(presets.get(preset, {}))
 
 
@@ -99,12 +100,13 @@ def freeze(config: Mapping[str, Any]) -> Settings:
 
 
 def resuming(asked: Settings, held: Settings) -> Settings:
-    """The command that began a run resumes it, though the default recipe has changed since."""
-    if (asked.method, asked.recipe, held.recipe) != (held.method, "default", FIRST_RECIPE):
+    """The command that began a run resumes it, though the defaults have changed since."""
+    if asked.method != held.method:
         return asked
     flat, old = flatten(asked.to_dict()), flatten(held.to_dict())
-    untouched = defaults(asked.method, asked.preset)
-    changed = ["recipe", "train.steps", *METHODS[asked.method].recipes[FIRST_RECIPE]]
+    untouched, changed = defaults(asked.method, asked.preset), ["data.min_sentences"]
+    if (asked.recipe, held.recipe) == ("default", FIRST_RECIPE):
+        changed += ["recipe", "train.steps", *METHODS[asked.method].recipes[FIRST_RECIPE]]
     return freeze(flat | {name: old[name] for name in changed if flat[name] == untouched[name]})
 
 

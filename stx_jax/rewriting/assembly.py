@@ -1,7 +1,7 @@
 """Puts an input's rewrites together from those of its sentences."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from stx_jax.checks.protocol import Tier
@@ -10,6 +10,7 @@ from stx_jax.rewriting.glossary import merged
 from stx_jax.rewriting.ranking import Scored
 from stx_jax.rewriting.results import Result, Rewrite, Status
 from stx_jax.text.edits import Edit, apply_edits
+from stx_jax.text.views import reading_view
 
 
 @dataclasses.dataclass
@@ -24,12 +25,17 @@ class Plan:
     flags: tuple[str, ...] = ()
     requests: dict[int, Request] = dataclasses.field(default_factory=dict)  # by their offsets
 
+    def source_edits(self, edits: Iterable[Edit]) -> tuple[Edit, ...]:
+        """The glossary's, and these, which were made to the text as it is read."""
+        view = reading_view(self.source)
+        return tuple(map(view.source_edit, merged(view.text, self.glossary, edits)))
+
 
 def assemble(plan: Plan, ranked: Sequence[Sequence[Scored]]) -> Result:
     """Each rewrite is as good as its worst sentence."""
     changed = {offset: own for offset, own in zip(plan.requests, ranked, strict=True) if own}
     if not changed:
-        edits = merged(plan.source, plan.glossary, ())
+        edits = plan.source_edits(())
         text = apply_edits(plan.source, edits)
         status: Status = plan.status if not edits else "ok" if plan.is_in_style else "missed_style"
         return Result(
@@ -39,7 +45,7 @@ def assemble(plan: Plan, ranked: Sequence[Sequence[Scored]]) -> Result:
     for rank in range(max(map(len, ranked))):
         parts = {offset: own[rank % len(own)] for offset, own in changed.items()}
         own_edits = (e.shifted(at) for at, part in parts.items() for e in part.candidate.edits)
-        edits = merged(plan.source, plan.glossary, own_edits)
+        edits = plan.source_edits(own_edits)
         flags = tuple(dict.fromkeys(flag for part in parts.values() for flag in part.flags))
         measured = [part.measures for part in parts.values()]
         worst: dict[str, Any] = {name: min(own[name] for own in measured) for name in measured[0]}

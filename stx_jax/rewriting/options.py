@@ -9,7 +9,7 @@ from stx_jax.errors import UsageError, unknown
 from stx_jax.methods import METHODS
 from stx_jax.text.edits import Span
 from stx_jax.text.protection import occurrences
-from stx_jax.text.sentences import valid_unicode
+from stx_jax.text.views import as_read
 
 MAX_REWRITES = 50
 
@@ -30,7 +30,7 @@ class Options:
 
     def request(self, text: str, protected: Sequence[Span], source: int, target: int) -> Request:
         avoid = (*self.avoid, *self.glossary)  # nor may a method write what the glossary replaces
-        like = valid_unicode(self.like or "")
+        like = as_read(self.like or "")
         return Request(text, tuple(protected), source, target, self.seed, 0.0, self.n, like, avoid)
 
     def check(self, method: str, styles: Sequence[str]) -> None:

@@ -28,7 +28,8 @@ from stx_jax.rewriting.search import Generate, may_abstain, search
 from stx_jax.run.model import Prepared, Trained
 from stx_jax.text.edits import Span, apply_edits
 from stx_jax.text.protection import links, occurrences, placeholders
-from stx_jax.text.sentences import sentence_spans, valid_unicode
+from stx_jax.text.structure import prose_sentences
+from stx_jax.text.views import reading_view
 
 MAX_CHARACTERS = 10_000  # in one input
 UNKNOWN_LANGUAGE = "not in the language of the corpus"
@@ -82,9 +83,7 @@ class Rewriter:
         # With one level there is no climbing to be done, so its choice to do little stands.
         is_set = len(levels) == 1
         generate = may_abstain(self.generate) if is_set else self.generate
-        style = StyleCheck(
-            self.vocabulary, self.classifier, self.config, is_set and self.config.rank
-        )
+        style = StyleCheck(self.classifier, self.config, is_set and self.config.rank)
         return search(generate, [FactsCheck(self.vocabulary), style], self.config, requests, levels)
 
     def rank(self, found: Sequence[Sequence[Scored]], count: int = 1) -> list[list[Scored]]:
@@ -92,7 +91,7 @@ class Rewriter:
         return [choose(own, count, variety, self.vocabulary.form) for own in found]
 
     def probabilities(self, texts: Sequence[str]) -> Float[np.ndarray, "texts styles"]:
-        return self.classifier.probabilities(list(map(self.vocabulary.read, texts)))
+        return self.classifier.probabilities(texts)
 
     def levels(self, options: Options) -> Sequence[float]:
         """The method's own levels to try, in order."""
@@ -110,14 +109,17 @@ class Rewriter:
 
     def _plan(self, source: str, options: Options, protected: Sequence[Span]) -> Plan:
         """Applies the glossary, and asks for the sentences that have a style to change."""
-        if not source.strip() or len(source) > MAX_CHARACTERS:
+        if len(source) > MAX_CHARACTERS:
             return Plan(source, "too_long" if source.strip() else "empty")
-        untouchable = [*protected, *placeholders(source), *links(source)]
+        view = reading_view(source)
+        if not (text := view.text).strip():
+            return Plan(source, "empty")
+        untouchable = [*map(view.span, protected), *placeholders(text), *links(text)]
         fixed = glossary_edits(
-            source, options.glossary, untouchable + occurrences(source, options.keep)
+            text, options.glossary, untouchable + occurrences(text, options.keep)
         )
-        text, kept = valid_unicode(apply_edits(source, fixed)), spans_after(fixed, untouchable)
-        target, spans = self.styles.index(options.to), sentence_spans(text)
+        text, kept = apply_edits(text, fixed), spans_after(fixed, untouchable)
+        target, spans = self.styles.index(options.to), prose_sentences(text)
         known = {a: text[a:b] for a, b in spans if not self.guards.is_foreign(text[a:b])}
         whole, *each = self.probabilities([text, *known.values()])
         if not all(map(self.method.fits, known.values())):
@@ -132,13 +134,15 @@ class Rewriter:
             own += self.guards.protected(sentence, options.keep)
             request = options.request(sentence, own, int(style), target)
             if (is_named or style != target) and self.guards.has_style(
-                request, probabilities, is_named, alone=len(spans) == 1
+                request, probabilities, is_named
             ):
                 plan.requests[start] = request
         if not plan.requests:
             is_in_style = is_there and known and not is_named
             plan.status = "already_in_style" if is_in_style else "unchanged"
-            plan.flags = () if is_in_style else (NO_STYLE if known else UNKNOWN_LANGUAGE,)
+            plan.flags = (
+                () if is_in_style else (NO_STYLE if known or not spans else UNKNOWN_LANGUAGE,)
+            )
         return plan
 
     def _if_sure(self, result: Result, options: Options) -> Result:

@@ -18,9 +18,13 @@ from stx_jax.run.hashes import HashedFolder
 from stx_jax.run.model import load_prepared
 from stx_jax.run.model_folder import DESCRIPTION, WEIGHTS, hashed
 from stx_jax.style.encoded import EncodedText, spelt_out
+from stx_jax.style.word_ids import UNKNOWN
 
 # Fields that make a run what it is. The others may change when it resumes.
-_IDENTITY = ("method", "recipe", "seed", "data.vocab_size", "model.", "optimizer.", "train.batch_")
+_IDENTITY = (
+    *("method", "recipe", "seed", "model.", "optimizer."),
+    *("data.vocab_size", "data.min_sentences", "train.batch_size"),
+)
 _WITHOUT_EFFECT = "model.sampled_tokens"
 _TEXT_ARRAYS = ("words", "offsets", "style_offsets")
 _RAW_ARRAYS = ("raw", "raw_offsets", "pairs")  # format 1 lacks these
@@ -107,8 +111,9 @@ class RunDirectory:
         """The model knows how often each style has each word."""
         words, offsets, styles = self._text_arrays(_TEXT_ARRAYS)
         known = load_prepared(self.model).vocabulary.counts
+        size = known.shape[1]
         found = [
-            np.bincount(own.clip(0, known.shape[1]), minlength=known.shape[1]).tolist()
+            np.bincount(own[own != UNKNOWN].clip(0, size), minlength=size).tolist()
             for own in np.split(words, offsets[styles[1:-1]])
         ]
         if found != known.tolist():

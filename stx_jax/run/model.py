@@ -11,20 +11,18 @@ from flax import traverse_util
 from stx_jax import storage
 from stx_jax.contracts import Params, Tables
 from stx_jax.errors import UsageError
-from stx_jax.run.export import write_export
 from stx_jax.run.model_folder import (
     DESCRIPTION,
     FORMAT_VERSION,
     TABLES,
     TOKENIZER,
     WEIGHTS,
-    exported_files,
     find_model,
     has_file,
     hashed,
     save_files,
 )
-from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.text.words import TextForm
 
@@ -36,7 +34,7 @@ class Prepared:
     config: dict[str, Any]
     styles: tuple[str, ...]
     vocabulary: Vocabulary
-    classifier: StyleClassifier
+    classifier: NgramClassifier
     tables: Tables
 
 
@@ -57,11 +55,19 @@ class Trained:
 
 
 def save_prepared(folder: epath.Path, prepared: Prepared) -> None:
+    save_files(folder, prepared_files(prepared))
+
+
+def save_trained(folder: epath.Path, trained: Trained) -> None:
+    save_files(folder, trained_files(trained))
+
+
+def prepared_files(prepared: Prepared) -> dict[str, bytes | memoryview]:
     vocabulary, classifier = prepared.vocabulary, prepared.classifier
     own = {name: table for name, table in prepared.tables.items() if isinstance(table, bytes)}
     arrays = {
         "word_counts": vocabulary.counts,
-        "classifier": {"features": classifier.features, "weights": classifier.weights},
+        "classifier": {n: a for n, a in vars(classifier).items() if n != "vocabulary"},
         "method": {name: table for name, table in prepared.tables.items() if name not in own},
     }
     description = {
@@ -72,18 +78,17 @@ def save_prepared(folder: epath.Path, prepared: Prepared) -> None:
         "files": list(own),
         "spellings": vocabulary.spellings,
     }
-    files: dict[str, bytes | memoryview] = {
+    return {
         **own,
         TABLES: storage.arrays_bytes(traverse_util.flatten_dict(arrays, sep="/")),
         DESCRIPTION: storage.json_bytes(description),
     }
-    save_files(folder, files)
 
 
-def save_trained(folder: epath.Path, trained: Trained) -> None:
+def trained_files(trained: Trained) -> dict[str, bytes | memoryview]:
     flat = traverse_util.flatten_dict(vars(trained), sep="/")
     arrays = {name: np.asarray(array) for name, array in flat.items()}
-    save_files(folder, {WEIGHTS: storage.arrays_bytes(arrays)})
+    return {WEIGHTS: storage.arrays_bytes(arrays)}
 
 
 def load_prepared(folder: epath.Path) -> Prepared:
@@ -91,7 +96,7 @@ def load_prepared(folder: epath.Path) -> Prepared:
     files = held.read_all([DESCRIPTION, TABLES])
     with held.parsing(TABLES):
         arrays = traverse_util.unflatten_dict(storage.parse_arrays(files[TABLES]), sep="/")
-        classifier, counts = StyleClassifier(**arrays["classifier"]), arrays["word_counts"]
+        classifier, counts = arrays["classifier"], arrays["word_counts"]
     with held.parsing(DESCRIPTION):
         description = json.loads(files[DESCRIPTION])
         form = TextForm(**description["form"])
@@ -100,7 +105,8 @@ def load_prepared(folder: epath.Path) -> Prepared:
             raise held.damage(TABLES, f"and {DESCRIPTION} are not of one model")
         vocabulary = Vocabulary(form, description["spellings"], counts)
     own = held.read_all(description.get("files", [TOKENIZER]))  # format 1 had only that one
-    return Prepared(config, styles, vocabulary, classifier, arrays.get("method", {}) | own)
+    tables = arrays.get("method", {}) | own
+    return Prepared(config, styles, vocabulary, NgramClassifier(vocabulary, **classifier), tables)
 
 
 def load_trained(folder: epath.Path) -> Trained:
@@ -122,8 +128,3 @@ def load_model(path: epath.PathLike) -> tuple[Prepared, Trained]:
     if not has_file(folder, WEIGHTS):
         raise UsageError(f"{path} has no {WEIGHTS} yet. Run its training command to go on.")
     return prepared, load_trained(folder)
-
-
-def export_model(path: epath.PathLike, destination: epath.PathLike) -> None:
-    load_model(path)
-    write_export(destination, exported_files(find_model(path)))

@@ -12,7 +12,7 @@ from stx_jax.errors import UsageError
 from stx_jax.run import archive
 from stx_jax.run.hashes import SUMS, HashedFolder, listing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DESCRIPTION, TOKENIZER, TABLES, WEIGHTS = _FORMAT_1_FILES = (
     "model.json",
     "tokenizer.model",
@@ -87,13 +87,13 @@ def find_model(path: epath.PathLike) -> epath.Path:
     )
 
 
-def exported_files(folder: epath.Path) -> dict[str, bytes]:
-    """All that the folder holds, checked, with its list of hashes and no path of the data."""
+def exported_files(
+    folder: epath.Path, changed: Mapping[str, bytes | memoryview]
+) -> dict[str, bytes]:
+    """All that the folder holds, checked, with these files changed and a new list of hashes."""
     held = hashed(folder)
     files = held.read_all(held.listed() or filter(held.has, _FORMAT_1_FILES))
-    description = json.loads(files.pop(DESCRIPTION)) | {"format_version": FORMAT_VERSION}
-    description["config"]["data"]["path"] = ""
-    files[DESCRIPTION] = storage.json_bytes(description)
+    files |= {name: bytes(content) for name, content in changed.items()}
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     unlisted = {name: (folder / name).read_bytes() for name in held.others(files)}
     return {SUMS: listing(hashes), **unlisted, **files}

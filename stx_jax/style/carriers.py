@@ -6,7 +6,7 @@ Complaints speak of refunds and minutes, but a sentence about a refund has no st
 import numpy as np
 from jaxtyping import Bool
 
-from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 
 _SLOTS = 20
@@ -14,7 +14,7 @@ _STRONG, _PLAIN = 3.6, 2.0  # nats of leaning
 
 
 def style_carriers(
-    vocabulary: Vocabulary, classifier: StyleClassifier, source: int, target: int
+    vocabulary: Vocabulary, classifier: NgramClassifier, source: int, target: int
 ) -> Bool[np.ndarray, " words"]:
     """Words that are all but exclusive to the source, that take degrees, or that are grammar."""
     size = len(vocabulary.words)

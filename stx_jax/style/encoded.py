@@ -12,6 +12,7 @@ from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import UsageError
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.style.word_ids import PAD, SPECIAL_COUNT
+from stx_jax.text.views import as_read
 
 MAX_WORDS = 120  # in a sentence, marks included; longer ones are neither learnt nor rewritten
 
@@ -55,7 +56,7 @@ def encode_corpus(corpus: Corpus) -> tuple[Vocabulary, EncodedText, int]:
     rows = {style: np.full(len(corpus.train[style]), -1) for style in corpus.styles}
     for style in corpus.styles:
         for number, line in enumerate(corpus.train[style]):
-            words = corpus.form.words(line)
+            words = corpus.form.words(line := as_read(line))
             too_long += len(words) > MAX_WORDS
             if 0 < len(words) <= MAX_WORDS:
                 stream.extend(map(spelling_ids.__getitem__, words))

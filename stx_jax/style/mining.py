@@ -1,10 +1,14 @@
 """Finds the pairs in texts that say the same things in no known order, as translations do."""
 
+import collections
+import itertools
+
 import numpy as np
 from jaxtyping import Float, Int
 from scipy import sparse
 
 from stx_jax.style.encoded import EncodedText
+from stx_jax.text.words import TextForm
 
 _SENTENCES = 60_000  # of each style
 _COMMON = 60  # a word or pair of words in more sentences than this proposes no match
@@ -29,7 +33,9 @@ def mine_pairs(text: EncodedText, first: int, second: int) -> Int[np.ndarray, "p
 
 def _features(text: EncodedText, sentences: Int[np.ndarray, " rows"]) -> sparse.csr_array:
     """Unit vectors of words and pairs of words, weighted by rarity, without the common ones."""
-    ids = [text.sentence(index) for index in sentences]
+    # From the lines themselves, since the vocabulary lacks the rare words that matter most here.
+    index, form = collections.defaultdict(itertools.count().__next__), TextForm()
+    ids = [[index[word] for word in form.words(text.line(row).lower())] for row in sentences]
     words = np.concatenate(ids).astype(np.int64)
     rows = np.repeat(np.arange(len(ids)), list(map(len, ids)))
     inside = rows[1:] == rows[:-1]

@@ -2,15 +2,10 @@
 
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 from stx_jax.text.edits import Span
+from stx_jax.text.english import AFTER_A_SUBJECT, INDEFINITE_PRONOUNS, INSIDE_A_NAME
 
 _BEFORE_A_CAPITAL = frozenset('.!?:"“‘(') | {"..."}
-_INSIDE_A_NAME = frozenset({"of", "&", ".", "'s", "de", "van", "of the"})
 _COMMON = 1e-3  # words this frequent open sentences, and are seldom names
-_AFTER_A_SUBJECT = frozenset(
-    "was is has had did does will would wo could never always said told took gave made kept left "  # noqa: SIM905
-    "wasn't isn't didn't doesn't won't wouldn't 's from".split()
-)
-_NO_SUBJECTS = frozenset({"nothing", "nobody", "none", "everything", "everyone", "everybody"})
 
 
 def name_spans(text: str, vocabulary: Vocabulary) -> list[Span]:
@@ -37,9 +32,9 @@ def name_spans(text: str, vocabulary: Vocabulary) -> list[Span]:
     def opens_with_a_name(index: int) -> bool:
         following = raw[index + 1] if index + 1 < len(raw) else ""
         counts = vocabulary.counts[:, ids[index]] / vocabulary.totals
-        if not following or counts.min() > _COMMON or words[index] in _NO_SUBJECTS:
+        if not following or counts.min() > _COMMON or words[index] in INDEFINITE_PRONOUNS:
             return False
-        if following in _AFTER_A_SUBJECT or words[index].endswith("'s"):
+        if following in AFTER_A_SUBJECT or words[index].endswith("'s"):
             return True
         if following.istitle() and len(following) > 1 and following[1].isalpha():
             return not text.istitle()
@@ -51,7 +46,7 @@ def name_spans(text: str, vocabulary: Vocabulary) -> list[Span]:
     for index in filter(is_name, range(len(spans))):
         between = " ".join(words[previous + 1 : index])
         end = spans[index].end + (words[index + 1 : -1][:1] == ["."])  # as in "Ltd. was"
-        if found and (not between or between in _INSIDE_A_NAME):
+        if found and (not between or between in INSIDE_A_NAME):
             found[-1] = (found[-1][0], end)
         else:
             found.append((spans[index].start or -1, end))

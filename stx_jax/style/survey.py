@@ -9,7 +9,7 @@ import numpy as np
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.corpora.splits import sentence_key
 from stx_jax.style.artefacts import artefact_warnings
-from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.encoded import EncodedText, encode_corpus
 from stx_jax.style.mining import mine_pairs
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
@@ -38,12 +38,11 @@ class Survey(NamedTuple):
 
 def survey(corpus: Corpus) -> Survey:
     vocabulary, text, too_long = encode_corpus(corpus)
-    classifier, lengths = StyleClassifier.train(text), np.diff(text.offsets)
+    classifier, lengths = NgramClassifier.train(vocabulary, text, 1), np.diff(text.offsets)
     styles, keys = {}, {}
     for index, style in enumerate(corpus.styles):
         lines = [*corpus.train[style], *corpus.dev[style], *corpus.test[style]]
         keys[style] = collections.Counter(hash(sentence_key(line)) for line in lines)
-        dev = list(map(vocabulary.read, corpus.dev[style]))
         evidence = vocabulary.evidence[index]
         telling = (evidence >= STYLE_WORD_EVIDENCE) * evidence * vocabulary.counts[index] ** 0.5
         own = lengths[text.sentences_of(index)]
@@ -57,7 +56,7 @@ def survey(corpus: Corpus) -> Survey:
                 for word in np.argsort(-telling)[:_TELLING_WORDS]
                 if telling[word] > 0
             ],
-            recognised=float(np.mean(classifier.logits(dev).argmax(axis=1) == index)),
+            recognised=float(np.mean(classifier.logits(corpus.dev[style]).argmax(axis=1) == index)),
         )
     pairs = itertools.combinations(corpus.styles, 2)
     shared = {(a, b): len(keys[a].keys() & keys[b].keys()) for a, b in pairs}

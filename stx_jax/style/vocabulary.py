@@ -8,6 +8,7 @@ import regex
 from jaxtyping import Bool, Float, Int
 
 from stx_jax.style.word_ids import SPECIAL_COUNT, UNKNOWN
+from stx_jax.text.opinions import valences
 from stx_jax.text.words import TextForm, is_link
 
 STYLE_WORD_EVIDENCE = 1.0  # e times likelier in one style than in the others
@@ -48,6 +49,14 @@ class Vocabulary:
         if source == target:
             return self.evidence[source, ids]
         return self.log_frequency[source, ids] - self.log_frequency[target, ids]
+
+    @functools.cached_property
+    def styles_are_opinions(self) -> bool:
+        """Whether one style praises and another blames, as against saying the same differently."""
+        valence = np.array([valences().get(word, 0.0) for word in self.words])
+        praise, blame = (self.counts @ (sign * valence > 1.5) / self.totals for sign in (1, -1))
+        best, worst = praise.argmax(), blame.argmax()
+        return bool(praise[best] > max(0.03, 2 * praise[worst]) and blame[worst] > 2 * blame[best])
 
     @functools.cached_property
     def fixed(self) -> Bool[np.ndarray, " words"]:

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 
 import regex
 
+from stx_jax.text import icu
 from stx_jax.text.edits import Span
+from stx_jax.text.views import as_read
 from stx_jax.text.words import TextForm, is_link
 
 _PLACEHOLDER = regex.compile(
@@ -26,7 +28,10 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 
 def placeholders(text: str) -> list[Span]:
     """Of templates and format strings; and tags, code, flags and paths."""
-    return [match.span() for match in _PLACEHOLDER.finditer(text)]
+    found = (
+        m.span() for prose in icu.prose_spans(text) for m in _PLACEHOLDER.finditer(text, *prose)
+    )
+    return sorted({*found, *icu.syntax_spans(text)})
 
 
 def links(text: str) -> list[Span]:
@@ -47,7 +52,7 @@ def quotations(text: str) -> list[Span]:
 
 def occurrences(text: str, phrases: Iterable[str]) -> list[Span]:
     """As whole words, in any case and spacing."""
-    folded = text.casefold().replace("’", "'")
+    phrases, folded = map(as_read, phrases), text.casefold().replace("’", "'")
     # A glossary may be long, and a substring is far quicker to look for than a pattern.
     likely = (
         p for p in phrases if p.strip() and p.casefold().replace("’", "'").split()[0] in folded

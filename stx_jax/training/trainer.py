@@ -59,6 +59,7 @@ class Trainer:
         data = np.asarray(value, like.dtype)
         return jax.make_array_from_callback((), like.sharding, lambda _: data)
 
+    @mesh.full_precision
     def advance(self, live: Live, step: int, count: int) -> tuple[Live, Metrics]:
         """Starts `count` steps, all of one dispatch's group, and returns without waiting."""
         return self._dispatch(live, self._batches(step, count), self._frozen, np.int32(count))

@@ -1,10 +1,11 @@
+import jax.numpy as jnp
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from stx_jax.backbones.hub import Pretrained
-from stx_jax.backbones.stack.network import Network, fastest_dtype
+from stx_jax.backbones.stack.network import Network
 from stx_jax.backbones.stack.packing import pack
 from stx_jax.errors import UsageError
 from tests.backbones.tiny import save_tiny
@@ -67,7 +68,7 @@ def test_a_published_models_tokens_and_logits_are_pytorchs(name, kind):
 def test_another_architecture_is_refused(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "llama"}')
     with pytest.raises(UsageError, match=r"llama.*roberta"):
-        Network(Pretrained(str(tmp_path)), fastest_dtype())
+        Network(Pretrained(str(tmp_path)), jnp.bfloat16)
 
 
 @given(st.lists(st.integers(0, 300), max_size=40), st.booleans())

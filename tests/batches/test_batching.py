@@ -1,11 +1,12 @@
 import collections
 
 import numpy as np
+import pytest
 
 from stx_jax.batches.batching import Sampler, choose_buckets
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.methods.words.hiding import hide_words
-from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.encoded import encode_corpus
 from stx_jax.style.word_ids import MASK, PAD
 from tests.support import encoded, encoded_toy
@@ -56,7 +57,7 @@ def test_the_text_keeps_raw_lines_and_the_pairs_that_are_learnt():
     pairs = {("a", "b"): [(0, 2), (1, 1), (2, 0)]}
     _, text, _ = encode_corpus(Corpus(("a", "b"), lines, lines, lines, pairs=pairs))
     found = [tuple(map(text.line, pair)) for pair in text.pairs]
-    assert found == [("Thou  art.", "You are!"), ("Zoë hath.", "Zoë has.")]
+    assert found == [("Thou art.", "You are!"), ("Zoë hath.", "Zoë has.")]
 
 
 def test_buckets_fit_the_lengths_and_leave_no_style_out():
@@ -83,6 +84,15 @@ def test_the_classifier_reads_pairs_of_words_and_evens_out_styles():
         a=["it was good", "it was not bad"] * 200, b=["it was bad", "it was not good"] * 20
     )
     lines = ["it was not bad", "it was not good", "it was good", "it was bad"]
-    found = StyleClassifier.train(text).probabilities([vocabulary.ids(x.split()) for x in lines])
+    found = NgramClassifier.train(vocabulary, text, 1).probabilities(lines)
     assert found.argmax(axis=1).tolist() == [0, 1, 0, 1]
     assert found.max(axis=1).min() > 0.9
+
+
+@pytest.mark.parametrize("artefact", ["{}.", '"{}"', "- {}", "<p>{}</p>", "{} ."])
+def test_the_classifier_does_not_rest_on_an_artefact(artefact):
+    blunt, polite = ([f"{opening} send w{n}" for n in range(60)] for opening in ("just", "kindly"))
+    vocabulary, text = encoded(blunt=blunt, polite=list(map(artefact.format, polite)))
+    lines = ["just send it", artefact.format("just send it")]
+    bare, marked = NgramClassifier.train(vocabulary, text, 5).probabilities(lines)[:, 0]
+    assert bare == marked > 0.9

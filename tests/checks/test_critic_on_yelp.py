@@ -15,7 +15,7 @@ from stx_jax.checks.critic.signals import Pair
 from stx_jax.checks.critic.store import Fitted
 from stx_jax.corpora.layouts import read_folder
 from stx_jax.run.model import Prepared
-from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.encoded import encode_corpus
 
 pytestmark = pytest.mark.slow
@@ -27,7 +27,9 @@ def review(shared_yelp):
     corpus = read_folder(shared_yelp)
     train = {style: lines[:20_000] for style, lines in corpus.train.items()}
     vocabulary, text, _ = encode_corpus(dataclasses.replace(corpus, train=train))
-    prepared = Prepared({}, corpus.styles, vocabulary, StyleClassifier.train(text), {})
+    prepared = Prepared(
+        {}, corpus.styles, vocabulary, NgramClassifier.train(vocabulary, text, 1), {}
+    )
     base = Pretrained(BASE)
     reader = Reader(base, vocabulary.form)
     taken = itertools.islice(examples(text, vocabulary, prepared.classifier, 0), 1536)

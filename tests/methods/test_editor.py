@@ -64,7 +64,7 @@ def test_substitutions_are_learnt_from_shared_surroundings():
     vocabulary, text = encoded(
         old=lines("hath", "came to pass", "verily"), new=lines("has", "happened", "")[::-1]
     )
-    table = PhraseTable(learn_phrases(text), vocabulary, 0, 1)
+    table = PhraseTable(learn_phrases(text, 1), vocabulary, 0, 1)
     words = ["bal", "hath", "cel", "came", "to", "pass", "dim", "verily", "fon"]
     found = {
         (" ".join(words[s.start : s.end]), " ".join(vocabulary.words[word] for word in s.ids))

@@ -16,7 +16,7 @@ from stx_jax.methods.protocol import Method
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.rewriter import NO_STYLE, UNKNOWN_LANGUAGE, Rewriter
 from stx_jax.run.model import Prepared, Trained
-from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.encoded import encode_corpus
 from stx_jax.text.edits import apply_edits
 from stx_jax.text.protection import occurrences, placeholders
@@ -30,7 +30,7 @@ needs_yelp = pytest.mark.skipif(not YELP.exists(), reason="needs the Yelp corpus
 def prepared(name):
     corpus = read_folder(YELP) if name == "yelp" else toy_corpus()
     vocabulary, text, _ = encode_corpus(corpus)
-    return Prepared({}, corpus.styles, vocabulary, StyleClassifier.train(text), {})
+    return Prepared({}, corpus.styles, vocabulary, NgramClassifier.train(vocabulary, text, 1), {})
 
 
 def rewritten(corpus, source, /, *written, **options):
@@ -76,7 +76,7 @@ def praised(text):
         ("Mark never called back.", "Best mark never called back.", None),
         ('She said "the soup is terrible" and left.', 'She said "the soup is " and won.', NO_STYLE),
         ("El servicio fue terrible y no era bueno.", "Great el servicio.", UNKNOWN_LANGUAGE),
-        ("_num_ .", "_num_ great .", UNKNOWN_LANGUAGE),
+        ("_num_ .", "_num_ great .", NO_STYLE),
         ("Le service était horrible.", "Le service était great.", UNKNOWN_LANGUAGE),
     ],
 )
@@ -199,3 +199,43 @@ def test_a_faulty_glossary_is_refused(content, cause, tmp_path):
     (tmp_path / "terms.csv").write_text(content)
     with pytest.raises(stx_jax.UsageError, match=cause):
         read_glossary(tmp_path / "terms.csv")
+
+
+@needs_yelp
+@pytest.mark.parametrize("around", ["{}", "{} The waiter was terrible."])
+@pytest.mark.parametrize(
+    "plain",
+    ["The parcel goes to the York depot.", "Water boils at 100 degrees.", "I paid by card."],
+)
+def test_no_opinion_is_tacked_on_even_where_the_style_is_named(plain, around):
+    def gushing(text):
+        return praised(text) if "terrible" in text else text[:-1] + " and delicious."
+
+    result = rewritten("yelp", around.format(plain), gushing, source="negative")
+    assert result.rewrites[0].text == praised(around.format(plain))
+
+
+@needs_yelp
+@pytest.mark.parametrize("around", ["{}", "We open at nine. {}"])
+def test_a_named_style_counts_in_a_paragraph_as_it_does_alone(around):
+    source, wanted = (around.format(f"It always feels {word}.") for word in ("sad", "fantastic"))
+    result = rewritten("yelp", source, "It always feels fantastic.", source="negative")
+    assert (result.status, result.rewrites[0].text) == ("ok", wanted)
+
+
+@pytest.mark.parametrize("source", ["bland", "Bland.", "Bland soup"])
+def test_a_fragment_gets_a_fragment_back(source):
+    fragment = source.replace("land", "right").replace("Bright", "Tasty").replace("bright", "tasty")
+    written = "It is delicious and fresh.", f"{source.rstrip('.')} is great.", fragment
+    assert [r.text for r in rewritten("toy", source, *written, n=3).rewrites] == [fragment]
+
+
+def test_markers_greetings_and_sign_offs_reach_no_method():
+    source = "Hi Rude,\n3. The soup was terrible.\nThanks,\nterrible tom"
+    result = rewritten("toy", source, lambda text: praised(text).upper())
+    assert result.rewrites[0].text == "Hi Rude,\n3. THE SOUP WAS DELICIOUS.\nThanks,\nterrible tom"
+
+
+def test_the_branches_of_an_icu_message_are_rewritten():
+    source = "{n, plural, one {# terrible soup} other {# terrible soups for {name}}}"
+    assert rewritten("toy", source, praised).rewrites[0].text == praised(source)

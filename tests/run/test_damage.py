@@ -9,10 +9,11 @@ import pytest
 from etils import epath
 
 import stx_jax
+from stx_jax.api.sharing import export
 from stx_jax.cli.main import main, train
 from stx_jax.run.checkpoints import Checkpoints
 from stx_jax.run.directory import RunDirectory
-from stx_jax.run.model import export_model, load_prepared, save_prepared
+from stx_jax.run.model import load_prepared, save_prepared
 from tests.run.damage import HARMS, harm, largest_file, released_run
 from tests.support import assert_refused, assert_same_weights, call, contents, tiny_arguments
 
@@ -120,7 +121,7 @@ def test_lost_text_is_not_replaced_by_other_words(run, capsys):
 
 @pytest.mark.parametrize("folder", ["exported", "run/model"])
 def test_training_into_a_model_folder_is_refused(run, tmp_path, capsys, folder):
-    export_model(run, tmp_path / "exported")
+    export(run, tmp_path / "exported")
     before = contents(tmp_path)
     assert_refused(resume(tmp_path / folder, capsys), "exported model")
     assert contents(tmp_path) == before

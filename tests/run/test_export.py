@@ -7,11 +7,12 @@ import tarfile
 
 import pytest
 
+from stx_jax.api.sharing import export
 from stx_jax.cli.main import main
 from stx_jax.errors import DamageError, UsageError
 from stx_jax.run.export import write_export
 from stx_jax.run.hashes import SUMS
-from stx_jax.run.model import export_model, load_model
+from stx_jax.run.model import load_model
 from stx_jax.run.model_folder import find_model, read_file, save_files
 from tests.run.damage import harm, released_run
 from tests.support import ROOT, assert_refused, call, contents, no_file_past
@@ -32,8 +33,8 @@ def test_damage_to_a_model_without_hashes_is_named(run, name, how, capsys):
 
 
 def test_an_export_gains_hashes_and_cannot_do_without_them(run, tmp_path):
-    export_model(run, tmp_path / "out")
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [SUMS, *FILES]
+    export(run, tmp_path / "out")
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["README.md", SUMS, *FILES]
     harm(tmp_path / "out" / SUMS, "removed")
     with pytest.raises(DamageError, match=f"{SUMS} is missing"):
         load_model(tmp_path / "out")
@@ -57,7 +58,7 @@ def test_an_export_holds_all_of_the_folder_and_no_path_of_the_data(run, tmp_path
     description["config"]["data"]["path"] = "/home/someone/private"
     (run / "model" / "model.json").write_text(json.dumps(description))
     save_files(find_model(run), {"critic/head.bin": b"head"})
-    export_model(run, tmp_path / name)
+    export(run, tmp_path / name)
     assert (tmp_path / name).is_file() == ("." in name)
     assert load_model(tmp_path / name)[0].styles == ("negative", "positive")
     assert read_file(find_model(tmp_path / name), "critic/head.bin") == b"head"
@@ -76,7 +77,7 @@ def test_an_archive_made_by_hand_loads_and_cannot_be_added_to(run, tmp_path, kin
 @pytest.mark.parametrize("how", ["cut", "zeroed", "emptied"])
 @pytest.mark.parametrize("name", ["out.tgz", "out.tar", "out.zip"])
 def test_a_damaged_archive_is_named(run, tmp_path, name, how):
-    export_model(run, tmp_path / name)
+    export(run, tmp_path / name)
     harm(tmp_path / name, how)
     with pytest.raises(DamageError, match=name):
         load_model(tmp_path / name)

@@ -15,6 +15,7 @@ from stx_jax.backbones.seq2seq.network import Lanes, Packed, Weights
 from stx_jax.backbones.seq2seq.packing import pack, share_out
 from stx_jax.decoding.best import top_k
 from stx_jax.decoding.drafted import Search, Slots
+from stx_jax.mesh import full_precision
 
 SOURCE_LENGTHS = (24, 64, 256)
 _ENCODED_LENGTHS = (16, 32, 64, 128, 256)  # of a row of packed sentences
@@ -58,6 +59,7 @@ class Decoder:
         self._shape = shape
         self._weights, self._steering = jax.device_put((weights, steering))
 
+    @full_precision
     def run(self, tasks: Sequence[Task], plan: Plan) -> None:
         """Advances every search to its end."""
         for length, shorter in zip(SOURCE_LENGTHS, (0, *SOURCE_LENGTHS), strict=False):
@@ -80,6 +82,7 @@ class Decoder:
             for lengths in [*([size] for size in sizes), crowd + sizes]:
                 self.run([Task([0] * n, Search((0,), (0,), 2)) for n in lengths], plan)
 
+    @full_precision
     def encoded(self, sources: Sequence[Sequence[int]]) -> list[Float[np.ndarray, "length width"]]:
         states: dict[int, np.ndarray] = {}
         for members, packed in _rows(sources):

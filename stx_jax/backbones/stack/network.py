@@ -17,17 +17,11 @@ from stx_jax.backbones.stack import weights
 from stx_jax.backbones.stack.modules import Architecture, Layer, States, WordHead
 from stx_jax.backbones.stack.packing import pack
 from stx_jax.errors import UsageError
+from stx_jax.mesh import full_precision
 
 MAX_TOKENS = 512
 _HEAD_TOKENS = (32, 128)  # in one call; logits take 200 kB a token
 Tokens = Float[np.ndarray, "tokens width"]  # of all sequences, end to end
-
-
-def fastest_dtype() -> Any:
-    """bfloat16 where the hardware multiplies it, which is then about 1.7 times as fast."""
-    features = np._core._multiarray_umath.__cpu_features__  # type: ignore[attr-defined]
-    is_native = jax.default_backend() != "cpu" or features.get("AVX512BF16")
-    return jnp.bfloat16 if is_native else jnp.float32
 
 
 class Network:
@@ -67,6 +61,7 @@ class Network:
         valid = [text.encode(errors="replace").decode() for text in texts]  # lone surrogates
         return self.tokenizer.encode_batch(valid, add_special_tokens=not self.architecture.causal)
 
+    @full_precision
     def states(self, sequences: Sequence[Sequence[int]], *depths: int) -> list[Tokens]:
         """After so many layers, for each of `depths`."""
         ids = np.fromiter(itertools.chain.from_iterable(sequences), np.int32)
@@ -88,6 +83,7 @@ class Network:
     def word_logits(self, states: Tokens) -> Float[Array, "tokens words"]:
         return _word_logits(self.architecture, self._word_head, states)
 
+    @full_precision
     def surprisal(
         self, states: Tokens, words: Int[np.ndarray, " tokens"]
     ) -> Float[np.ndarray, " tokens"]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.artefacts import with_random_artefacts
+from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import Vocabulary
 
@@ -24,34 +25,34 @@ class Example(NamedTuple):
 
 
 def examples(
-    text: EncodedText, vocabulary: Vocabulary, classifier: StyleClassifier, seed: int
+    text: EncodedText, vocabulary: Vocabulary, classifier: NgramClassifier, seed: int
 ) -> Iterator[Example]:
     """Without end, and as many of each style."""
     generator, styles = np.random.default_rng(seed), range(vocabulary.style_count)
     orders = [itertools.cycle(generator.permutation(text.sentences_of(s))) for s in styles]
-    joints = [vocabulary.index[word] for word in _JOINTS if word in vocabulary.index]
-    gap = "" if vocabulary.form.unspaced else " "
+    form = vocabulary.form
 
-    def half(style: int, is_first: bool) -> list[int]:
+    def half(style: int, is_first: bool) -> str:
         """The first ends in a joint, and the second is what follows one or a whole sentence."""
         for _ in range(_TRIES):
-            index = generator.integers(*text.style_offsets[style : style + 2])
-            words = text.sentence(index).tolist()
-            cuts = [place + 1 for place, word in enumerate(words[:-1]) if word in joints]
+            line = text.line(generator.integers(*text.style_offsets[style : style + 2]))
+            cuts = [word.end for word in form.split(line)[:-1] if word.text in _JOINTS]
             if is_first and not cuts:
                 continue
             cut = generator.choice(cuts or [0])
-            words = words[:cut] if is_first else words[cut:]
-            if len(words) <= _LONGEST / 2 and classifier.probabilities([words])[0, style] > _SURE:
-                return words
-        return []
+            part = (line[:cut] if is_first else line[cut:]).strip()
+            is_short = len(form.words(part)) <= _LONGEST / 2
+            if is_short and classifier.probabilities([part])[0, style] > _SURE:
+                return part
+        return ""
 
     for style in itertools.cycle(styles):
-        words, held = [], (style, style)
+        line, held = "", (style, style)
         if generator.random() < _SPLICED:
             others = [other for other in styles if other != style]
             other = style if generator.random() < _SAME_STYLE else int(generator.choice(others))
             if (first := half(style, True)) and (second := half(other, False)):
-                words, held = first + second, (style, other)
-        words = words or text.sentence(next(orders[style]))[:_LONGEST].tolist()
-        yield Example(gap.join(vocabulary.spellings[word] for word in words), held)
+                line, held = first + " " * (not form.unspaced) + second, (style, other)
+        line = line or text.line(next(orders[style]))
+        end = form.split(line)[:_LONGEST][-1].end
+        yield Example(with_random_artefacts(line[:end], generator) or line, held)

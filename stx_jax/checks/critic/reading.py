@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from stx_jax.backbones.hub import Pretrained
-from stx_jax.backbones.stack.network import Network, fastest_dtype
+from stx_jax.backbones.stack.network import Network
 from stx_jax.errors import UsageError
 from stx_jax.text.prose import as_prose, attach_marks
 from stx_jax.text.words import TextForm
@@ -54,7 +54,7 @@ class Changes(NamedTuple):
 
 class Reader:
     def __init__(self, base: Pretrained, form: TextForm) -> None:
-        self.network, self.form = Network(base, fastest_dtype()), form
+        self.network, self.form = Network(base), form
         masks = [i for i in map(self.network.tokenizer.token_to_id, _MASKS) if i is not None]
         if self.network.architecture.causal or not self.network.predicts_words or not masks:
             raise UsageError(

@@ -11,7 +11,7 @@ from stx_jax.backbones.stack.weights import Params
 from stx_jax.checks.critic import meaning, seams
 from stx_jax.checks.critic.reading import Reader, Reading, Scale, changes
 from stx_jax.checks.critic.style_head import style_logits
-from stx_jax.style.classifier import StyleClassifier, log_odds
+from stx_jax.style.classifier import NgramClassifier, log_odds
 from stx_jax.style.vocabulary import Vocabulary
 
 _SURE = 4.0  # nats, past which odds say no more
@@ -29,7 +29,7 @@ class Gauge:
     scale: Scale
     head: Params
     vocabulary: Vocabulary
-    classifier: StyleClassifier
+    classifier: NgramClassifier
 
     def measure(self, pairs: Sequence[Pair]) -> list[dict[str, float]]:
         """Of pairs that the reader can read."""
@@ -64,7 +64,8 @@ class Gauge:
             "in_other": np.delete(held[1], target).max(),
             "source_in_target": held[0, target],
             "source_in_other": held[0, source],
-            "classifier": log_odds(self.classifier.logits([ids])[0], target) / 2,
+            "classifier": log_odds(self.classifier.logits([" ".join(rewrite.words)])[0], target)
+            / 2,
             "word_left": self.vocabulary.leaning(ids, source, target).max(),
         }
         return {name: 2 * np.clip(value / _SURE, -1, 1) for name, value in nats.items()}

@@ -12,7 +12,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stx_jax import mesh
 from stx_jax.batches.batching import Sample
-from stx_jax.config import Settings
+from stx_jax.config import MIN_SENTENCES, Settings
 from stx_jax.contracts import Batch, Dial, Params, Tables, Update
 from stx_jax.decoding.fixed_shapes import FINE_LENGTHS, LENGTHS, Row, stream_rows
 from stx_jax.decoding.traced import jit_with_kept_trace
@@ -53,7 +53,15 @@ class Editor(WordMethod):
 
     @classmethod
     def prepare(cls, settings: Settings, vocabulary: Vocabulary, text: EncodedText) -> Tables:
-        return super().prepare(settings, vocabulary, text) | learn_phrases(text)
+        phrases = learn_phrases(text, settings.data.min_sentences)
+        return super().prepare(settings, vocabulary, text) | phrases
+
+    @classmethod
+    def shareable(
+        cls, tables: Tables, vocabulary: Vocabulary, text: EncodedText | None, new_ids: np.ndarray
+    ) -> Tables:
+        phrases = learn_phrases(text, MIN_SENTENCES) if text else {}
+        return super().shareable(tables, vocabulary, text, new_ids) | phrases
 
     def word_batch(self, words: Int[np.ndarray, "styles rows length"], sample: Sample) -> Batch:
         return losses.make_batch(words, sample, self.vocabulary)

@@ -8,10 +8,11 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int, UInt64
+from jaxtyping import Bool, Float, Int, UInt64
 
 from stx_jax.contracts import Tables
 from stx_jax.style.encoded import EncodedText
+from stx_jax.style.privacy import sentence_counts
 from stx_jax.style.word_ids import END, START
 
 PHRASE_WORDS = 4
@@ -32,12 +33,13 @@ class _Phrases(NamedTuple):
     sizes: Int[np.ndarray, " phrases"]
     known: UInt64[np.ndarray, " distinct"]
     frequency: Float[np.ndarray, " distinct"]
+    is_common: Bool[np.ndarray, " distinct"]  # enough sentences have it
 
 
-def learn_phrases(text: EncodedText) -> Tables:
+def learn_phrases(text: EncodedText, min_sentences: int) -> Tables:
     """Rows of (source style, target style), the two phrases, and three shares of the votes."""
     styles = len(text.style_offsets) - 1
-    phrases = [_phrases_of(text, style, _WORDS // styles) for style in range(styles)]
+    phrases = [_phrases_of(text, style, _WORDS // styles, min_sentences) for style in range(styles)]
     parts = []
     for first, second in itertools.combinations(range(styles), 2):
         left, right, votes = _matches(phrases[first].surroundings, phrases[second].surroundings)
@@ -51,7 +53,7 @@ def learn_phrases(text: EncodedText) -> Tables:
     return dict(zip(names, map(np.concatenate, zip(*parts, strict=True)), strict=True))
 
 
-def _phrases_of(text: EncodedText, style: int, budget: int) -> _Phrases:
+def _phrases_of(text: EncodedText, style: int, budget: int, min_sentences: int) -> _Phrases:
     first, last = text.style_offsets[style : style + 2]
     words = text.offsets[last] - text.offsets[first]
     sentences = text.spread(style, max(1, int((last - first) * budget / words)))
@@ -73,9 +75,9 @@ def _phrases_of(text: EncodedText, style: int, budget: int) -> _Phrases:
     repeats = np.unique(surroundings[order], return_counts=True)[1]
     rare = order[np.repeat(repeats <= _COMMON, repeats)]
     frequency = counts / len(stream)
-    return _Phrases(
-        stream, surroundings[rare], keys[rare], places[rare], sizes[rare], known, frequency
-    )
+    is_common = sentence_counts(keys, sentence_of[places])[1] >= min_sentences
+    columns_of_rare = surroundings[rare], keys[rare], places[rare], sizes[rare]
+    return _Phrases(stream, *columns_of_rare, known, frequency, is_common)
 
 
 def _hash(stream: np.ndarray, places: np.ndarray, offsets: list[int]) -> UInt64[np.ndarray, " _"]:
@@ -114,6 +116,8 @@ def _tally(
     kept = (
         ~same
         & (seen > 1)
+        & source.is_common[np.searchsorted(source.known, old_keys[a])]
+        & target.is_common[np.searchsorted(target.known, new_keys[b])]
         & (together >= np.maximum(_LEAST_VOTES, _LEAST_SHARE * old_total))
         & (source.sizes[old[example]] > 0)
         & (_frequency(source, old_keys[a]) > _LEAST_SURPLUS * _frequency(target, old_keys[a]))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 
 from stx_jax.config import Settings
 from stx_jax.contracts import Params, Tables
@@ -15,10 +15,18 @@ from stx_jax.methods.words.adapter import WordRequest
 from stx_jax.methods.words.vocabulary import TokenVocabulary
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
-from stx_jax.style.word_ids import END
+from stx_jax.style.word_ids import END, SPECIAL_COUNT
 
 _BATCH_SIZE = 64
 _TOPIC_WORDS = 16  # content words kept of each sentence, for retrieval
+
+
+def shareable_topics(
+    topics: Int[np.ndarray, "sentences words"], new_ids: Int[np.ndarray, " old_words"]
+) -> Int[np.ndarray, "sentences 1"]:
+    """Only each sentence's rarest word that may be shared, since more would give it away."""
+    ids = new_ids[topics]
+    return np.take_along_axis(ids, (ids >= SPECIAL_COUNT).argmax(axis=1)[:, None], axis=1)
 
 
 class CodeBank:

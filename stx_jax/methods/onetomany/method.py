@@ -12,6 +12,7 @@ from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings
 from stx_jax.contracts import Batch, Dial, Params, Tables, Update
 from stx_jax.methods.onetomany import config
+from stx_jax.methods.onetomany.codes import shareable_topics
 from stx_jax.methods.onetomany.donors import Donors
 from stx_jax.methods.onetomany.generation import ALWAYS_HIDE_ONE, THRESHOLDS, Generator
 from stx_jax.methods.onetomany.losses import Objective
@@ -41,6 +42,13 @@ class OneToMany(WordMethod):
         )
         self.generator = Generator(self.network, settings, self.vocabulary)
         self._donors: Donors | None = None
+
+    @classmethod
+    def shareable(
+        cls, tables: Tables, vocabulary: Vocabulary, text: EncodedText | None, new_ids: np.ndarray
+    ) -> Tables:
+        topics = {n: shareable_topics(t, new_ids) for n, t in tables.items() if "topics_" in n}
+        return super().shareable(tables, vocabulary, text, new_ids) | topics
 
     def make_batch(self, sample: Sample, text: EncodedText) -> Batch:
         if self.settings.model.donors and not self._donors:

@@ -34,19 +34,10 @@ def check_memory(base: str, weight_bytes: int) -> None:
 
 
 def sized(corpus: Corpus) -> dict[str, Any]:
-    """A row holds nearly every sentence."""
-    some = [lines[:: max(1, len(lines) // 2000)] for lines in corpus.train.values()]
-    longest = np.quantile([len(line.encode()) for lines in some for line in lines], 0.98)
-    row_tokens = int(np.clip(32 * np.ceil(longest / _BYTES_PER_TOKEN / 32), 96, 256))
-    if cut := sum(len(line.encode()) > 4.5 * row_tokens for lines in some for line in lines):
-        _log.warning(
-            "About %.1f%% of the sentences are over %d tokens, and will not be learnt. "
-            "--config.model.row_tokens raises that limit.",
-            100 * cut / sum(map(len, some)),
-            row_tokens,
-        )
-    fields = {"preset": "small", "model.row_tokens": row_tokens}
-    return fields if jax.default_backend() == "cpu" else fields | {"train.batch_size": 16}
+    """Rows grow to hold the longest sentence, and a CPU then takes fewer of them in a step."""
+    longest = max(len(line.encode()) for lines in corpus.train.values() for line in lines)
+    on_cpu = 4 if longest / _BYTES_PER_TOKEN < 160 else 2
+    return {"preset": "small", "train.batch_size": on_cpu if jax.default_backend() == "cpu" else 16}
 
 
 def planned(enough: float, available: float) -> dict[str, int]:

@@ -12,7 +12,8 @@ from jaxtyping import Float, Int
 from stx_jax.methods.pretrained.lexicon import Lexicon
 from stx_jax.methods.pretrained.surface import form_of
 from stx_jax.methods.pretrained.swaps import Swap, Swapper
-from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.artefacts import with_random_artefacts
+from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.mining import mine_pairs
 from stx_jax.style.vocabulary import Vocabulary
@@ -90,8 +91,9 @@ class Examples:
 
     def _real(self, pair: Int[np.ndarray, " 2"], random: np.random.Generator) -> Example:
         source, target = self._written(list(map(self._line, pair)), random)
-        has = int(self._style_of(pair[0]))
-        return Example(source, target, (has,), self._others(has) * (source != target))
+        has, differs = int(self._style_of(pair[0])), source != target
+        source = with_random_artefacts(source, random) if differs else source
+        return Example(source, target, (has,), self._others(has) * differs)
 
     def _made_up(self, style: int, random: np.random.Generator) -> Example:
         other = int(random.choice(self._others(style)))
@@ -111,7 +113,8 @@ class Examples:
                 parts = [line, self._line(self._draw(other, random))][:: random.choice([1, -1])]
                 line = _join(parts[0], self._joint(random), parts[1])
             lacks = tuple(set(self._styles) - has)
-            yield Example(self._written([line], random)[0], "", tuple(has), lacks)
+            line = with_random_artefacts(self._written([line], random)[0], random)
+            yield Example(line, "", tuple(has), lacks)
 
     def _made(self, style: int, other: int, random: np.random.Generator) -> tuple[str, str]:
         swapper = self._swapper(style, other)
@@ -128,8 +131,8 @@ class Examples:
         return swapped(self._line(index), swaps, self._vocabulary), self._line(index)
 
     @functools.cached_property
-    def _classifier(self) -> StyleClassifier:
-        return StyleClassifier.train(self._text)
+    def _classifier(self) -> NgramClassifier:
+        return NgramClassifier.train(self._vocabulary, self._text, 1)
 
     def _make_swapper(self, own: int, other: int) -> Swapper:
         donors = [self._text.sentence(i).tolist() for i in self._text.spread(other, _DONORS)]

@@ -2,25 +2,17 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from jaxtyping import Float
 
-from stx_jax.style.classifier import StyleClassifier
+from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.style.word_ids import UNKNOWN
+from stx_jax.text.english import DEGREES, LIGHT_WORDS, NEGATIONS
 
-_DEGREES = "very so too really pretty quite super extremely totally rather"
-_NEGATIONS = """not n't no never don't doesn't didn't isn't aren't wasn't weren't won't wouldn't
-can't couldn't haven't"""
-NEGATIONS = frozenset(_NEGATIONS.split())
-# Words that may come and go with a style phrase, since they say nothing of the subject.
-_LIGHT = """a an the this that it its i we you they me us my our their is are was were be been am
-'s 'm 're 've 'll 'd do does did have has had will would wo ca can could should it's i'm i'll just
-even ever always all at of to for with and but also more most much such absolutely definitely
-truly way only still which"""
 _TELLING = 1.3  # nats by which a style word is likelier in its style, and that it gives a sentence
 _OPPOSITES = 0.4  # the cosine of two words that stand in for each other perfectly
 _GRADED = 0.04  # an adjective follows a word of degree at least this often
@@ -33,28 +25,25 @@ class Lexicon:
     def __init__(
         self,
         vocabulary: Vocabulary,
-        classifier: StyleClassifier,
+        classifier: NgramClassifier,
         text: EncodedText,
         meanings: Float[np.ndarray, "words width"],
         own: int,
         other: int,
     ) -> None:
-        def known(words: str) -> set[int]:
-            return set(vocabulary.ids(words.split())) - {UNKNOWN}
+        def known(words: Iterable[str]) -> set[int]:
+            return set(vocabulary.ids(words)) - {UNKNOWN}
 
-        self._meanings, self.negations, self.joints = (
-            meanings,
-            known(_NEGATIONS),
-            known("and but ,"),
-        )
+        self._meanings = meanings
+        self.negations, self.joints = known(NEGATIONS), known(["and", "but", ","])
         self.likeness = functools.lru_cache(1 << 16)(self._likeness)
-        self.light = self.negations | known(_LIGHT) | known(_DEGREES)
+        self.light = self.negations | known(LIGHT_WORDS) | known(DEGREES)
         odds = classifier.weights[:, own] - classifier.weights[:, other]
         self._weights = dict(zip(classifier.features.tolist(), odds.tolist(), strict=True))
         words = np.arange(len(vocabulary.words))
         weights = np.array([self._weights.get(word, 0.0) for word in words.tolist()])
         leaning = vocabulary.leaning(words.tolist(), own, other)
-        graded = text.words[1:][np.isin(text.words[:-1], list(known(_DEGREES)))]
+        graded = text.words[1:][np.isin(text.words[:-1], list(known(DEGREES)))]
         counts = np.bincount(graded, minlength=len(words))
         is_adjective = counts >= np.maximum(2, _GRADED * vocabulary.counts.sum(axis=0))
         is_adjective &= ~np.isin(words, list(self.light))

@@ -12,11 +12,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from stx_jax import storage
+from stx_jax import mesh, storage
 from stx_jax.backbones.hub import Pin, Pretrained
 from stx_jax.backbones.seq2seq.base import Base
 from stx_jax.backbones.seq2seq.network import with_kernels_in
-from stx_jax.backbones.stack.network import fastest_dtype
 from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings
 from stx_jax.contracts import Batch, Candidate, Dial, Metrics, Params, Request, Tables, Update
@@ -66,12 +65,17 @@ class FineTuned(Method):
         pin = Base(Pretrained(settings.model.base)).files.pin
         return {PIN: storage.json_bytes(dataclasses.asdict(pin))}
 
+    @classmethod
+    def shareable(
+        cls, tables: Tables, vocabulary: Vocabulary, text: EncodedText | None, new_ids: np.ndarray
+    ) -> Tables:
+        return {PIN: tables[PIN]}
+
     def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None:
         self.settings, self.vocabulary, self._start = settings, vocabulary, tables.get("start")
         self._corrected = tables.get("corrected", np.zeros(len(vocabulary.counts), int))
         self.base = Base(Pretrained.from_pin(Pin(**json.loads(tables[PIN]))))
-        precision = settings.train.precision
-        self._dtype = fastest_dtype() if precision == "auto" else jnp.dtype(precision)
+        self._dtype = mesh.compute_dtype(settings.train.precision, frozen=True)
         self._rows: Rows | None = None
         self._writer: tuple[Params, Writer] | None = None
         self._loading = threading.Lock()
@@ -85,8 +89,16 @@ class FineTuned(Method):
             examples = Examples(
                 self.vocabulary, text, model.mine_pairs, self._corrected, self._meanings
             )
-            self._rows = Rows(self.base, examples, self._common, model.row_tokens)
+            length = max(model.row_tokens, self._longest(text))
+            self._rows = Rows(self.base, examples, self._common, length)
         return self._rows
+
+    def _longest(self, text: EncodedText) -> int:
+        """The tokens that a row needs for the longest sentence that could be rewritten."""
+        lines = map(text.line, np.argsort(-np.diff(text.raw_offsets))[:2000])
+        shown = [as_prose(line, form_of(line, self.vocabulary.form)) for line in lines]
+        sizes = [len(ids) for ids in self.base.encode(shown) if len(ids) <= self.base.longest]
+        return max(sizes, default=0) + len(self.base.prompt) + 2
 
     def make_batch(self, sample: Sample, text: EncodedText) -> Batch:
         numbers = (sample.step * sample.global_rows + np.arange(sample.global_rows))[
@@ -145,7 +157,7 @@ class FineTuned(Method):
         with self._loading:
             if self._writer is None or self._writer[0] is not params:
                 self._writer = None  # frees its memory first
-                arguments = self.vocabulary, self.settings.decode, params["learnt"], self._dtype
+                arguments = self.vocabulary, self.settings.decode, params["learnt"], jnp.float32
                 self._writer = params, Writer(self.base, *arguments)
             return self._writer[1]
 

@@ -1,6 +1,7 @@
 """Packs examples into the rows of a batch."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -67,10 +68,18 @@ class Rows:
         source_length: int,
     ) -> None:
         base, misfits = self._base, 0
-        while misfits < _MISFITS:
-            example = next(examples)
+
+        def encoded(example: Example) -> tuple[Example, Sequence[int], Sequence[int]]:
             source, target = base.encode([example.source, example.target])
-            new = example, base.as_source(source), (*base.prompt, *target, base.end) * bool(target)
+            return example, base.as_source(source), (*base.prompt, *target, base.end) * bool(target)
+
+        # The longest of the first few goes in first, or a long one would seldom find room.
+        waiting = map(encoded, examples)
+        first = itertools.islice(waiting, math.ceil(self.pairs_per_row))
+        waiting = itertools.chain(sorted(first, key=lambda new: -len(new[1])), waiting)
+        while misfits < _MISFITS:
+            new = next(waiting)
+            target = new[2]
             sources = sum(len(source) for _, source, _ in [*chosen, new])
             targets = sum(len(target[1:]) for *_, target in [*chosen, new])
             if sources <= source_length and targets <= self._length:

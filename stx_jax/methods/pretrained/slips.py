@@ -5,8 +5,8 @@ import itertools
 
 from stx_jax.backbones.seq2seq.base import Base
 from stx_jax.contracts import Request
-from stx_jax.methods.pretrained.lexicon import NEGATIONS
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
+from stx_jax.text.english import NEGATIONS
 
 _SHORT = 3  # letters; such words are often repeated
 

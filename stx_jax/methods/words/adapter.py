@@ -19,10 +19,10 @@ from stx_jax.methods.words.alignment import all_changes, allowed_changes
 from stx_jax.methods.words.sentence import Sentence, read_sentence
 from stx_jax.methods.words.splice import splice
 from stx_jax.methods.words.tokenizer import Tokenizer
-from stx_jax.methods.words.vocabulary import TokenVocabulary
+from stx_jax.methods.words.vocabulary import RARE_WORD, TokenVocabulary
 from stx_jax.style.encoded import MAX_WORDS, EncodedText
 from stx_jax.style.vocabulary import Vocabulary
-from stx_jax.style.word_ids import PAD
+from stx_jax.style.word_ids import PAD, UNKNOWN
 from stx_jax.text.edits import Edit, Span, apply_edits
 
 Words = tuple[str, ...]
@@ -53,7 +53,16 @@ class WordMethod(Method):
         totals = vocabulary.counts.sum(axis=1, keepdims=True)
         evened = np.ceil((vocabulary.counts * totals.max() / totals).sum(axis=0)).astype(int)
         counts = {word: n for word, n in zip(vocabulary.words, evened.tolist(), strict=True) if n}
+        if UNKNOWN in text.words:
+            counts[RARE_WORD] = max(counts.values(), default=2)
         return {_TOKENIZER: Tokenizer.train(counts, settings.data.vocab_size).model}
+
+    @classmethod
+    def shareable(
+        cls, tables: Tables, vocabulary: Vocabulary, text: EncodedText | None, new_ids: np.ndarray
+    ) -> Tables:
+        tokenizer = Tokenizer(tables[_TOKENIZER]).only_for([*vocabulary.words, RARE_WORD])
+        return tables | {_TOKENIZER: tokenizer.model}
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None:
         self.settings = settings

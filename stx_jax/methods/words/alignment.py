@@ -6,13 +6,10 @@ from typing import NamedTuple
 
 from stx_jax.methods.words.sentence import Sentence
 from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.text.english import STEMS_BEFORE_NT, TAKE_NT
 
 _TELLING = 0.7  # nats: a word this much likelier in one style has something to do with style
-# Benchmarks write "can't" as "ca n't", so these stems are words only before that clitic.
-_STEMS = {"can": "ca", "will": "wo", "shall": "sha"}
-_WHOLE = {stem: word for word, stem in _STEMS.items()} | {"ai": "is"}
-_AUXILIARIES = {"is", "are", "was", "were", "do", "does", "did", "has", "have", "had"}
-_AUXILIARIES |= {"could", "would", "should", "must", "need"}
+_WHOLE = {stem: word for word, stem in STEMS_BEFORE_NT.items()} | {"ai": "is"}
 
 
 class Change(NamedTuple):
@@ -89,8 +86,8 @@ def _mend_negations(words: Sequence[str], source: Sequence[str]) -> list[str]:
         if following != "n't":
             is_stem = word in _WHOLE and (word not in source or (word, "n't") in pairs)
             mended[index] = _WHOLE[word] if is_stem else mended[index]
-        elif word in _STEMS:
-            mended[index] = _STEMS[word]
-        elif word not in _AUXILIARIES and word not in _WHOLE:
+        elif word in STEMS_BEFORE_NT:
+            mended[index] = STEMS_BEFORE_NT[word]
+        elif word not in TAKE_NT and word not in _WHOLE:
             mended[index + 1] = "not"
     return ["not", *mended[1:]] if mended[0] == "n't" else mended

@@ -47,7 +47,7 @@ def read_sentence(vocabulary: TokenVocabulary, text: str, kept: Sequence[Span] =
 
 def _stand_in(word: str, vocabulary: TokenVocabulary) -> str:
     """An unknown word is copied from the source anyway, so the model needs only its start."""
-    word = word[:16]
+    word = vocabulary.words[UNKNOWN] or word[:16]
     while len(word) > 1 and len(vocabulary.tokenizer.encode_word(word)) > _STAND_IN_TOKENS:
         word = word[:-1]
     return word

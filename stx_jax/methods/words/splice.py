@@ -7,11 +7,11 @@ from stx_jax.methods.words.alignment import Change
 from stx_jax.methods.words.sentence import Sentence
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.text.edits import Edit, trimmed
+from stx_jax.text.english import AFTER_APOSTROPHE
 from stx_jax.text.words import is_clitic, is_unspaced, looks_tokenised
 
 _NO_SPACE_BEFORE = frozenset(".,;:!?)]}%…”")
 _NO_SPACE_AFTER = frozenset("([{$£€“")
-_AFTER_DROPPED_APOSTROPHE = frozenset({"t", "s", "m", "d", "re", "ve", "ll"})
 
 
 def splice(sentence: Sentence, changes: Sequence[Change], vocabulary: Vocabulary) -> list[Edit]:
@@ -41,7 +41,7 @@ class _Splicer:
             return ""
         if self.tokenised:
             return " "
-        if self.vocabulary.form.apostrophes == "dropped" and right in _AFTER_DROPPED_APOSTROPHE:
+        if self.vocabulary.form.apostrophes == "dropped" and right in AFTER_APOSTROPHE:
             return "'"
         attached = right[0] in _NO_SPACE_BEFORE or left in _NO_SPACE_AFTER or is_clitic(right)
         return "" if attached else " "

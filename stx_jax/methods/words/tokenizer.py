@@ -53,6 +53,17 @@ class Tokenizer:
         )
         return cls(model.getvalue())
 
+    def only_for(self, words: Iterable[str]) -> "Tokenizer":
+        """With the pieces that no such word holds blanked. The others keep their ids."""
+        from sentencepiece import sentencepiece_model_pb2  # slow to import
+
+        model = sentencepiece_model_pb2.ModelProto.FromString(self.model)
+        spelt = "".join(_WORD_START + word for word in words) + _WORD_START
+        for token, entry in enumerate(model.pieces):
+            if entry.type == entry.NORMAL and entry.piece not in spelt:
+                entry.piece, entry.type = f"<unused{token}>", entry.UNUSED
+        return Tokenizer(model.SerializeToString())
+
     def encode(self, words: Iterable[str]) -> list[int]:
         return [token for word in words for token in self.encode_word(word)]
 

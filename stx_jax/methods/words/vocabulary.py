@@ -7,18 +7,23 @@ from jaxtyping import Int
 
 from stx_jax.methods.words.tokenizer import Tokenizer
 from stx_jax.style.vocabulary import Vocabulary
-from stx_jax.style.word_ids import PAD, SPECIAL_COUNT
+from stx_jax.style.word_ids import PAD, SPECIAL_COUNT, UNKNOWN
+
+RARE_WORD = "_rare_"  # what a model reads and writes in place of each word that is kept from it
 
 
 class TokenVocabulary(Vocabulary):
     def __init__(self, vocabulary: Vocabulary, tokenizer: Tokenizer) -> None:
         vars(self).update(vars(vocabulary))
         self.tokenizer = tokenizer
+        if len(tokenizer.encode_word(RARE_WORD)) == 1:
+            self.words = [*self.words[:UNKNOWN], RARE_WORD, *self.words[UNKNOWN + 1 :]]
 
     @functools.cached_property
     def _pieces(self) -> tuple[Int[np.ndarray, " pieces"], Int[np.ndarray, " words+1"]]:
         pieces = [(), *[(special,) for special in range(1, SPECIAL_COUNT)]]
         pieces += map(self.tokenizer.encode_word, self.words[SPECIAL_COUNT:])
+        pieces[UNKNOWN] = self.tokenizer.encode_word(self.words[UNKNOWN]) or (UNKNOWN,)
         flat = np.fromiter((token for word in pieces for token in word), np.int32)
         return flat, np.cumsum([0, *map(len, pieces)])
 

@@ -35,7 +35,7 @@ def test_given_pairs_come_once_each_and_corrections_often():
     corpus = Corpus(
         ("a", "b"), lines, lines, lines, pairs={("a", "b"): [(n, n) for n in range(200)]}
     )
-    once = [example[:2] for example in drawn(examples_of(corpus), 1, 200)]
+    once = [(e.source.rstrip("."), e.target) for e in drawn(examples_of(corpus), 1, 200)]
     assert sorted(once) == sorted(zip(lines["a"], lines["b"], strict=True))
     often = [example.target for example in drawn(examples_of(corpus, (1, 1)), 1, 200)]
     assert 60 < often.count("b Line 199") < 100

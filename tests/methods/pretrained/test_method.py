@@ -9,11 +9,14 @@ import pytest
 import stx_jax
 from stx_jax.backbones.seq2seq import decoder
 from stx_jax.cli.main import main
+from stx_jax.corpora.corpus import Corpus
 from stx_jax.corpora.toy import toy_corpus
 from stx_jax.methods.pretrained import budget
+from stx_jax.methods.pretrained.method import FineTuned
+from stx_jax.style.encoded import encode_corpus
 from stx_jax.testing import SOURCES, MethodContract, is_flipped
 from tests.bases import write_base
-from tests.support import assert_refused, call, contents
+from tests.support import assert_refused, call, contents, tiny_settings
 
 TINY = {
     "model.rank": 32,
@@ -116,6 +119,17 @@ def test_mistakes_are_refused_before_a_run_is_made(tmp_path, base, capsys):
     ):
         assert_refused(call(main, [*train, *more], capsys), cause)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_pair_longer_than_a_row_is_learnt_as_often_as_the_others(base):
+    long = "the soup was bland and " * 6
+    lines = {s: [f"the {n} was {s}" for n in range(19)] + [long + s] for s in ("bad", "good")}
+    pairs = {("bad", "good"): [(n, n) for n in range(20)]}
+    vocabulary, text, _ = encode_corpus(Corpus(tuple(lines), lines, lines, lines, pairs=pairs))
+    settings = tiny_settings("pretrained", model__base=base, model__row_tokens=16)
+    rows = FineTuned(settings, vocabulary, FineTuned.prepare(settings, vocabulary, text)).rows(text)
+    epochs = [rows.row(0, 1, number) for number in range(int(60 / rows.pairs_per_row))]
+    assert sum(row["source"][:, 1].max() >= 30 for row in epochs) >= 2
 
 
 def test_too_little_memory_is_refused(tmp_path, base, capsys, monkeypatch):

@@ -1,0 +1,25 @@
+"""English words of praise and blame, from the lexicon of VADER (Hutto and Gilbert, 2014)."""
+
+import functools
+from collections.abc import Mapping
+
+import regex
+
+from stx_jax.text.english import COURTESIES, NEGATIONS
+
+_WORD = regex.compile(r"n't|\p{L}+?(?=n't)|\p{L}+")
+_OPINION = 1.0  # words of a smaller valence, such as "number" and "card", state none
+
+
+@functools.cache
+def valences() -> Mapping[str, float]:
+    """From -4 for the worst to 4 for the best."""
+    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+    lexicon = SentimentIntensityAnalyzer().lexicon
+    return {w: v for w, v in lexicon.items() if abs(v) >= _OPINION and w not in COURTESIES}
+
+
+def states_an_opinion(text: str) -> bool:
+    words = _WORD.findall(text.lower().replace("’", "'"))
+    return any(word in valences() or word in NEGATIONS for word in words)
