@@ -3,6 +3,7 @@
 import importlib.metadata
 import importlib.resources
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import prometheus_client
@@ -10,7 +11,7 @@ from fastapi import APIRouter, FastAPI, Request, Response, Security
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, first_line
 from stx_jax.serve import schemas
 from stx_jax.serve.gate import Gate, json_response
 from stx_jax.serve.service import Service
@@ -27,8 +28,9 @@ _FLAG = re.compile(rf"(?<!\S)(?:{'|'.join(_FIELDS)})(?![\w-])")
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"model": schemas.Refusal, "description": description}
     for status, description in {
-        400: "The body is not JSON",
+        400: "The body is not JSON in UTF-8",
         401: "The key is missing or wrong",
+        403: "With no key, the Host or the Origin is not the service's",
         413: "The body is too large, or has too many texts",
         422: "A field or an option is wrong",
         429: "The queue is full",
@@ -36,11 +38,12 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def create_app(service: Service, key: str | None = None) -> FastAPI:
+def create_app(service: Service, key: str | None = None, hosts: Sequence[str] = ()) -> FastAPI:
     # FastAPI's own documentation pages load scripts from the internet.
     version = importlib.metadata.version("stx_jax")
     app = FastAPI(title="stx_jax", version=version, docs_url=None, redoc_url=None)
-    app.add_middleware(Gate, limits=service.limits, key=key, metrics=service.metrics)
+    app.add_middleware(Gate, limits=service.limits, key=key, hosts=hosts, metrics=service.metrics)
+    app.add_exception_handler(400, _unreadable)
     app.add_exception_handler(UsageError, _refused)
     app.add_exception_handler(RequestValidationError, _invalid)  # type: ignore[arg-type]
     # The gate checks the key. This only puts it in the schema.
@@ -98,6 +101,18 @@ def _model_routes(service: Service) -> APIRouter:
 async def _refused(_: Request, error: Exception) -> Response:
     """A message names the command line's flags, and a client knows them as fields."""
     return json_response({"detail": _FLAG.sub(lambda flag: _FIELDS[flag[0]], str(error))}, 422)
+
+
+async def _unreadable(_: Request, error: Exception) -> Response:
+    """FastAPI names no cause for a body that fails otherwise than by its syntax."""
+    match cause := error.__cause__ or error:
+        case UnicodeDecodeError():
+            fault = f"is not UTF-8: byte {cause.start} is 0x{cause.object[cause.start]:02x}"
+        case RecursionError():
+            fault = "is nested too deeply"
+        case _:
+            fault = f"cannot be read: {first_line(cause)}"
+    return json_response({"detail": f"The body {fault}."}, 400)
 
 
 async def _invalid(_: Request, error: RequestValidationError) -> Response:

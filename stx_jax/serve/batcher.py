@@ -9,6 +9,8 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any
 
+from stx_jax.rewriting.stopping import stopping_when
+
 Answer = Callable[[list[Any]], Sequence[Any]]  # one answer for each item
 
 _QUIET_SECONDS = 0.003  # requests this close together have arrived together
@@ -32,13 +34,19 @@ class Batcher:
     """Requests take turns, so a long one is answered in slices with others between them."""
 
     def __init__(self, capacity: int, batch_size: int, observe: Callable[[int], None]) -> None:
-        self.held = 0  # items waiting or being worked on
         self._capacity, self._batch_size, self._observe = capacity, batch_size, observe
         self._waiting: collections.deque[_Work] = collections.deque()
+        self._running: set[_Work] = set()
         self._changed = threading.Condition()
         self._closed = False
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
+
+    @property
+    def held(self) -> int:
+        """Items waiting or being worked on, even if their client has left."""
+        with self._changed:
+            return sum(len(work.items) for work in (*self._waiting, *self._running))
 
     def submit(self, options: Hashable, answer: Answer, items: Sequence[Any]) -> Future[list[Any]]:
         """Equal `options` promise the same `answer`. Cancelling the future drops what is left."""
@@ -46,10 +54,9 @@ class Batcher:
         with self._changed:
             if self.held + len(items) > self._capacity:
                 raise QueueFull
-            self.held += len(items)
             self._waiting.append(work)
             self._changed.notify()
-        work.future.add_done_callback(lambda _: self._release(work))
+        work.future.add_done_callback(lambda _: self._drop(work))
         return work.future
 
     def close(self, seconds: float) -> bool:
@@ -60,9 +67,8 @@ class Batcher:
         self._thread.join(seconds)
         return not self._thread.is_alive()
 
-    def _release(self, work: _Work) -> None:
+    def _drop(self, work: _Work) -> None:
         with self._changed, suppress(ValueError):
-            self.held -= len(work.items)
             self._waiting.remove(work)
 
     def _serve(self) -> None:
@@ -88,16 +94,19 @@ class Batcher:
                 break
             items = work.items[len(work.answers) :][:room]
             self._waiting.remove(work)
+            self._running.add(work)
             batch.append((work, items))
             room -= len(items)
         return batch
 
     def _run(self, batch: list[tuple[_Work, Sequence[Any]]]) -> None:
         try:
-            answers = iter(batch[0][0].answer([item for _, items in batch for item in items]))
+            with stopping_when(lambda: all(work.future.cancelled() for work, _ in batch)):
+                answers = iter(batch[0][0].answer([item for _, items in batch for item in items]))
         except Exception as error:
             if len(batch) == 1:
-                with suppress(InvalidStateError):  # its client has left
+                with self._changed, suppress(InvalidStateError):  # its client has left
+                    self._running.remove(batch[0][0])
                     batch[0][0].future.set_exception(error)
             else:  # only the request that is at fault fails
                 for alone in batch:
@@ -106,6 +115,7 @@ class Batcher:
         for work, items in batch:
             work.answers += [next(answers) for _ in items]
             with self._changed, suppress(InvalidStateError):
+                self._running.remove(work)
                 if len(work.answers) == len(work.items):
                     work.future.set_result(work.answers)
                 elif not work.future.done():

@@ -1,10 +1,11 @@
-"""Stands before every route: the key, the limits on a body, the metrics, and faults."""
+"""Stands before every route: the key or the origin, the limits on a body, the metrics, and faults."""
 
 import asyncio
 import hmac
 import logging
 import time
 import traceback
+from collections.abc import Sequence
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
@@ -15,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from stx_jax.formats.table_writer import json_line
 from stx_jax.serve.limits import Limits
 from stx_jax.serve.metrics import Metrics
+from stx_jax.serve.origins import check_origin
 
 _KEYED = ("/v1/", "/metrics")
 _CLIENT_LEFT = 499  # nginx's status for it
@@ -31,8 +33,11 @@ def json_response(value: object, status: int = 200, headers: dict | None = None)
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, limits: Limits, key: str | None, metrics: Metrics) -> None:
+    def __init__(
+        self, app: ASGIApp, limits: Limits, key: str | None, hosts: Sequence[str], metrics: Metrics
+    ) -> None:
         self._app, self._limits, self._key, self._metrics = app, limits, key, metrics
+        self._hosts = hosts
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -67,6 +72,8 @@ class Gate:
         if self._key and scope["path"].startswith(_KEYED):
             self._check_key(self._key, Headers(scope=scope))
         unread = [{"type": "http.request", "body": await self._body(Request(scope, receive))}]
+        if not self._key and scope["path"] != "/healthz":
+            check_origin(Headers(scope=scope), self._hosts)
         MutableHeaders(scope=scope)["content-type"] = "application/json"  # `curl -d` says a form
 
         async def replay() -> Message:

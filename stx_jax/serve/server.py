@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import socket
+from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Any
 
@@ -32,17 +33,23 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def create_server(service: Service, key: str | None) -> uvicorn.Server:
+def create_server(service: Service, key: str | None, hosts: Sequence[str] = ()) -> uvicorn.Server:
     # No access log: an address may hold a text, and /metrics counts the requests.
     # uvicorn's own logging setup would close every handler in the process.
-    app = create_app(service, key)
+    app = create_app(service, key, hosts)
     config = uvicorn.Config(
         app, log_config=None, access_log=False, ws="none", timeout_keep_alive=75
     )
     return uvicorn.Server(config)
 
 
-def serve(model: Model, listener: socket.socket, limits: Limits, key: str | None) -> None:
+def serve(
+    model: Model,
+    listener: socket.socket,
+    limits: Limits,
+    key: str | None,
+    hosts: Sequence[str] = (),
+) -> None:
     """Until SIGTERM or Ctrl-C, and then until every request that was taken has its answer."""
     host, port = listener.getsockname()[:2]
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
@@ -50,7 +57,7 @@ def serve(model: Model, listener: socket.socket, limits: Limits, key: str | None
         _log.warning("Anyone who can reach %s can use it. Set STX_API_KEY to ask a key.", address)
     _log.info("Warming up at %s", address)
     service = Service(model, limits)
-    server = create_server(service, key)
+    server = create_server(service, key, hosts)
 
     def stop(*_: object) -> None:
         server.should_exit = True

@@ -78,7 +78,10 @@ class Service:
         limit = min(self.limits.texts, self.limits.queue)
         if len(items) > limit:
             raise HTTPException(413, f"There are {len(items):,} texts, and the limit is {limit:,}.")
-        lane = self._long if size > _LONG_CHARACTERS else self._short
+        # A long request shares no batch, so that its work can stop when its client leaves.
+        lane, options = (
+            (self._long, object()) if size > _LONG_CHARACTERS else (self._short, options)
+        )
         try:
             answered = asyncio.wrap_future(lane.submit(options, answer, items))
         except QueueFull:

@@ -14,10 +14,10 @@ def serve():
     """Serves a model on loopback until the test ends, and gives a client of it."""
     with contextlib.ExitStack() as stack:
 
-        def start(model, key=None, **limits):
+        def start(model, key=None, hosts=(), **limits):
             listener = stack.enter_context(listen("127.0.0.1", 0))
             service = Service(model, Limits(**limits))
-            server = create_server(service, key)
+            server = create_server(service, key, hosts)
             thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
             thread.start()
             stack.callback(service.close)

@@ -15,6 +15,7 @@ import pytest
 
 import stx_jax
 from stx_jax.cli.main import main
+from stx_jax.rewriting.stopping import in_steps
 from stx_jax.serve.schemas import TransferRequest
 from stx_jax.serve.server import listen
 from tests.support import assert_refused, call, quick_environment
@@ -108,8 +109,10 @@ def test_mistakes_are_named(serve, cold):
     client, good = serve(cold(), body_bytes=200_000, texts=2), '"texts": ["a"], "to": "positive"'
     for body, status, cause in [
         ('{"texts": [', 400, "not JSON"),
-        (b'{"texts": "\xff"}', 400, "body"),
-        ("[" * 100_000, 400, "body"),
+        (b'{"texts": "\xff"}', 400, "not UTF-8: byte 11 is 0xff"),
+        ('{"texts": "café"}'.encode("cp1252"), 400, "not UTF-8: byte 14 is 0xe9"),
+        ("[" * 100_000, 400, "nested too deeply"),
+        ("1" * 5000, 400, "5000 digits"),
         ("", 422, "The body"),
         ("[]", 422, "The body"),
         ('{"texts": ["a"]}', 422, "to: Field required"),
@@ -147,6 +150,31 @@ def test_the_key(serve):
             assert client.get(path, headers=headers).status_code == status
     assert post(client, ["a"]).status_code == 401
     assert client.get("/").status_code == client.get("/healthz").status_code == 200
+
+
+def test_with_no_key_only_its_own_page_may_drive_it(serve):
+    client = serve(model := Held(), hosts=["Stx.example", "proxy.example:8443"])
+    port, body = client.base_url.port, '{"texts": ["quick"], "to": "b"}'
+
+    def answer(**headers):
+        headers["content-type"] = "text/plain"
+        return client.post("/v1/transfer", content=body, headers=headers)
+
+    foreign = ("https://other.example", "null", "", "http://127.0.0.1:1", "http://stx.example:81")
+    for origin in foreign:
+        assert (answer(origin=origin).status_code, model.calls) == (403, [])
+    for host in (f"other.example:{port}", "localhost.other.example", "127.0.0.1.other.example"):
+        assert answer(host=host, origin=f"http://{host}").status_code == 403
+        assert "--allow-host" in client.get("/v1/model", headers={"host": host}).json()["detail"]
+        assert client.get("/healthz", headers={"host": host}).status_code != 403
+    for host in (f"127.0.0.1:{port}", "LOCALHOST:9", f"[::1]:{port}", "stx.example"):
+        assert answer(host=host).is_success
+        assert answer(host=host, origin=f"http://{host}").is_success
+    assert answer(origin="https://proxy.example:8443").is_success
+    form = {"content-type": "application/x-www-form-urlencoded"}  # as `curl -d` sends it
+    assert client.post("/v1/transfer", content=body, headers=form).is_success
+    keyed = {"x-api-key": "sesame", "host": "other.example"}
+    assert post(serve(Held(), key="sesame"), ["quick"], headers=keyed).is_success
 
 
 def test_it_is_healthy_once_it_is_warm(serve):
@@ -192,11 +220,37 @@ def test_a_long_request_holds_up_no_short_one(serve):
     assert [result["source"] for result in long.result().json()["results"]] == texts
 
 
+def hang_up(client, body, once):
+    """Sends a request, and leaves once that holds. Returns when the service has seen it go."""
+    body = json.dumps(body).encode()
+    head = f"POST /v1/transfer HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n"
+    with socket.create_connection((client.base_url.host, client.base_url.port), 30) as leaving:
+        leaving.sendall(head.encode() + body)
+        until(once)
+    until(lambda: 'status="499"' in client.get("/metrics").text)
+
+
+def test_work_counts_until_it_has_stopped_and_then_the_next_is_answered(serve, monkeypatch):
+    client, transfer = serve(model := Held()), model.transfer
+
+    def by_word(texts, to):
+        return in_steps(lambda words: transfer(words, to), texts[0].split())[:1]
+
+    monkeypatch.setattr(model, "transfer", by_word)
+    hang_up(client, {"texts": "word " * 1000, "to": "b"}, once=lambda: model.calls)
+    assert "\nstx_queue_texts 1.0\n" in client.get("/metrics").text
+    model.go.set()
+    assert post(client, ["next" * 1000]).is_success
+    assert model.calls == [["word"] * 64, ["next" * 1000]]
+    assert "\nstx_queue_texts 0.0\n" in client.get("/metrics").text
+
+
 def test_a_port_in_use_and_an_empty_key_are_refused(capsys):
     with listen("127.0.0.1", 0) as taken:
         port = taken.getsockname()[1]
         assert_refused(call(main, ["serve", "run", f"--port={port}"], capsys), "--port")
     assert_refused(call(main, ["serve", "run", "--api-key="], capsys), "key is empty")
+    assert_refused(call(main, ["serve", "run", "--allow-host=http://a"], capsys), "NAME:PORT")
 
 
 @pytest.mark.slow
