@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from stx_jax.cli import study
 from stx_jax.corpora.corpus import Corpus
@@ -26,9 +27,29 @@ def create(command, review_folder, tmp_path):
     return run
 
 
-def write_answers(path, key, rater, answers):
-    path.write_text(json.dumps({"study": key["study"], "rater": rater, "answers": answers}))
+def write_answers(path, key, rater, answers, **more):
+    path.write_text(json.dumps({"study": key["study"], "rater": rater, "answers": answers} | more))
     return path
+
+
+def votes_for(key, systems):
+    """Answers that prefer these systems on the first sentences, and skip the others."""
+    answers = [{} for _ in key["items"]]
+    for answer, item, system in zip(answers, key["items"], systems, strict=False):
+        answer["style"] = "A" if item["A"] == system else "B"
+    return answers
+
+
+def start_as(page, folder, name):
+    page.goto((folder / "study.html").as_uri())
+    page.fill("#rater", name)
+    page.keyboard.press("Enter")
+
+
+def downloaded(page):
+    with page.expect_download() as download:
+        page.click(".download:visible")
+    return download.value.path()
 
 
 def test_the_page_is_blind_shuffled_and_balanced(create, tmp_path):
@@ -76,6 +97,41 @@ def test_bad_answer_files(create, tmp_path):
             tally(tmp_path, [good, path])
 
 
+def test_who_counts_as_a_rater(create, tmp_path, caplog):
+    key = create()
+
+    def count(*sheets):
+        files = [
+            write_answers(tmp_path / f"{i}.json", key, name, votes_for(key, ["mended"] * n), **more)
+            for i, (name, n, more) in enumerate(sheets)
+        ]
+        result = tally(tmp_path, files)
+        return result["raters"], result["questions"]["style"]["votes"]
+
+    assert count(("Sam", 3, {}), ("Idle", 0, {})) == (1, 3)
+    assert "1.json holds no answers" in caplog.text
+    assert count(("Sam", 3, {}), ("sam", 2, {})) == (2, 5)
+    assert count(("Sam", 3, {"id": "1"}), ("Sam", 2, {"id": "2"})) == (2, 5)
+    newer, older = ({"id": "1", "saved": f"2025-01-0{day}"} for day in (2, 1))
+    assert count(("Sam", 9, newer), ("Sam", 2, older)) == (1, 9)
+
+
+@pytest.mark.parametrize("wins, losses", [(10, 0), (0, 20), (14, 6), (5, 5), (1, 0)])
+def test_with_one_rater_p_is_that_of_the_sign_test(create, tmp_path, wins, losses):
+    answers = votes_for(key := create(), ["mended"] * wins + ["untouched"] * losses)
+    result = tally(tmp_path, [write_answers(tmp_path / "1.json", key, "one", answers)])
+    exact = stats.binomtest(wins, wins + losses).pvalue
+    assert result["questions"]["style"]["p_value"] == pytest.approx(exact)
+
+
+def test_with_several_raters_p_is_that_of_every_permutation(create, tmp_path):
+    key, signs = create(), np.random.default_rng(0).choice([1, -1], (4, 9), p=[0.7, 0.3])
+    answers = [votes_for(key, np.where(own > 0, "mended", "untouched")) for own in signs]
+    files = [write_answers(tmp_path / f"{i}.json", key, i, own) for i, own in enumerate(answers)]
+    exact = stats.permutation_test([signs.sum(axis=0)], np.sum, permutation_type="samples").pvalue
+    assert tally(tmp_path, files)["questions"]["style"]["p_value"] == pytest.approx(exact)
+
+
 def test_alpha_agrees_with_nltk():
     task = pytest.importorskip("nltk.metrics.agreement").AnnotationTask
     votes = np.array([[3, 0, 0], [1, 1, 0], [0, 1, 3], [0, 2, 0], [1, 0, 0], [1, 1, 1]])
@@ -98,11 +154,6 @@ def test_a_rater_from_start_to_tally(page, tmp_path):
     create_study(tmp_path, corpus, systems, sets=True)
     page.set_viewport_size({"width": 360, "height": 800})
 
-    def start():
-        page.goto((tmp_path / "study.html").as_uri())
-        page.fill("#rater", "Zoë / 1")
-        page.keyboard.press("Enter")
-
     def good_side():
         assert page.inner_text("#target") == MARKUP
         assert page.locator(".side li").count() == 10
@@ -110,16 +161,54 @@ def test_a_rater_from_start_to_tally(page, tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         return "A" if f"Good 4 {MARKUP}" in page.inner_text(".side.A") else "B"
 
-    start()
+    start_as(page, tmp_path, "Zoë / 1")
     assert page.is_disabled("#next")
     for question in ("style", "content", "fluency", "diversity"):
         page.check(f"input[name={question}][value={good_side()}]")
     page.check("input[name=overall][value=none]")
     page.click("#next")
-    start()
+    start_as(page, tmp_path, "Zoë / 1")
     assert page.inner_text("#position") == "Sentence 2 of 2"
     page.keyboard.type({"A": "1", "B": "3"}[good_side()] * 5 + "\n")
-    with page.expect_download() as download:
-        page.click("#finished .download")
-    questions = tally(tmp_path, [download.value.path()])["questions"]
+    questions = tally(tmp_path, [downloaded(page)])["questions"]
     assert [result["first"]["share"] for result in questions.values()] == [100] * 4 + [50]
+
+
+def test_a_tab_left_open_loses_no_answers_of_another(create, page, tmp_path):
+    create()
+    other = page.context.new_page()
+    for tab in (page, other):
+        start_as(tab, tmp_path, "Sam")
+    other.keyboard.type("1111\n" * 9)
+    page.locator("#answered", has_text="9 answered").wait_for()
+    page.check("input[name=style][value=B]")
+    other.locator("#answered", has_text="9 answered").wait_for()
+    result = tally(tmp_path, [downloaded(other), downloaded(page)])
+    assert (result["raters"], result["sentences"]) == (1, 9)
+
+
+def test_a_reload_keeps_the_name_and_a_slip_starts_nothing(create, page, tmp_path):
+    create()
+    start_as(page, tmp_path, "Sam Lee")
+    page.keyboard.type("1111\n" * 2)
+    page.reload()
+    assert page.input_value("#rater") == "Sam Lee"
+    start_as(page, tmp_path, "sam  lee")
+    assert page.inner_text("#position") == "Sentence 3 of 20"
+    start_as(page, tmp_path, "Sam Le")
+    assert page.is_visible("#stranger") and page.is_hidden("#rating")
+    page.click("#afresh")
+    page.keyboard.type("3333\n")
+    assert page.inner_text("#answered") == "1 answered by Sam Le"
+    page.reload()
+    page.click("button:text('Go on as Sam Lee (2 of 20 answered)')")
+    assert page.inner_text("#position") == "Sentence 3 of 20"
+
+
+def test_a_browser_that_stores_nothing_still_gives_the_answers(create, page, tmp_path):
+    create()
+    page.add_init_script("Storage.prototype.setItem = () => { throw new Error('full'); }")
+    start_as(page, tmp_path, "Sam")
+    page.keyboard.type("1111\n" * 2)
+    assert page.is_visible("#unsaved")
+    assert tally(tmp_path, [downloaded(page)])["sentences"] == 2

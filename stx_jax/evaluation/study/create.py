@@ -14,7 +14,7 @@ from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import UsageError
 from stx_jax.evaluation.pages import render
 from stx_jax.evaluation.split import Outputs, Split
-from stx_jax.text.prose import as_prose
+from stx_jax.evaluation.study.blinding import Blinding
 
 PAGE, KEY = "study.html", "key.json"
 SET_SIZE = 5
@@ -58,22 +58,22 @@ def create_study(
     names = list(systems)
     sides = [names[::-1] if index % 2 else names for index in range(len(chosen))]
     generator.shuffle(sides)
-    # Case and spacing would give a system away. Numbers stay: they are content.
-    form = corpus.form._replace(number_token="")
-
-    def shown(rewrites: Sequence[str]) -> list[str]:
-        # So would a short set, which is filled with repeats as it is for the diversity score.
-        filled = itertools.islice(itertools.cycle(rewrites), SET_SIZE if sets else 1)
-        return [as_prose(text, form) for text in filled]
-
-    items = [
-        {
-            "source": as_prose(lines.sources[direction[0]][line], form),
-            "target": direction[1],
-            "sides": [shown(outputs[name][direction][line]) for name in order],
-        }
-        for (direction, line), order in zip(chosen, sides, strict=True)
+    texts = [
+        [t for rows in run.values() for line in rows for t in line] for run in outputs.values()
     ]
+    blinding = Blinding(corpus, texts)
+
+    def shown(rewrites: Sequence[str], source: str) -> list[str]:
+        # A short set would give its system away, so it is filled with repeats.
+        filled = itertools.islice(itertools.cycle(rewrites), SET_SIZE if sets else 1)
+        return [blinding.shown(text, source) for text in filled]
+
+    items = []
+    for (direction, line), order in zip(chosen, sides, strict=True):
+        source = lines.sources[direction[0]][line]
+        both = [shown(outputs[name][direction][line], source) for name in order]
+        original = blinding.shown(source, source)
+        items.append({"source": original, "target": direction[1], "sides": both})
     questions = {name: text for name, text in QUESTIONS.items() if sets or name != "diversity"}
     study = hashlib.sha256(json.dumps(items).encode()).hexdigest()[:12]
     key = {

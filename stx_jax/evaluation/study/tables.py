@@ -6,6 +6,7 @@ from typing import Any
 from stx_jax.evaluation.study.tally import CHOICES
 from stx_jax.evaluation.tables import files
 from stx_jax.evaluation.tables.cells import MISSING
+from stx_jax.formats.spreadsheets import inert
 from stx_jax.text.printable import printable
 
 _BENEATH = {
@@ -26,7 +27,8 @@ def grid(tally: Mapping[str, Any]) -> list[list[str]]:
         lines.append([name, *("{:.1f} ({:.1f}–{:.1f})".format(*share) for share in shares)])
     for field, (title, spec) in _BENEATH.items():
         values = [result[field] for result in results]
-        lines.append([title, *(MISSING if v is None else format(v, spec) for v in values)])
+        texts = (MISSING if value is None else format(value, spec) for value in values)
+        lines.append([title, *("<0.001" if text == "0.000" else text for text in texts)])
     return lines
 
 
@@ -40,7 +42,7 @@ def note(tally: Mapping[str, Any]) -> str:
 def render(tally: Mapping[str, Any], file_format: str) -> str:
     """As csv, latex or markdown."""
     if file_format == "csv":
-        return files.csv_grid([files.spreadsheet_text(name), *rest] for name, *rest in grid(tally))
+        return files.csv_grid([inert(name), *rest] for name, *rest in grid(tally))
     latex = file_format == "latex"
     escape = files.latex_text if latex else files.markdown_text
     headings, *body = ([escape(cell) for cell in line] for line in grid(tally))

@@ -1,17 +1,20 @@
 """Counts raters' answers into the shares of Lin et al.'s Tables 2, 4, 6 and 7."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from etils import epath
 from jaxtyping import Int
+from scipy import stats
 
 from stx_jax import storage
 from stx_jax.errors import UsageError
 from stx_jax.evaluation import bootstrap
 from stx_jax.evaluation.study.create import KEY
 
+_log = logging.getLogger(__name__)
 CHOICES = ("first", "no_preference", "second")
 Votes = Int[np.ndarray, "sentences choices"]
 
@@ -20,27 +23,40 @@ def tally(directory: epath.PathLike, answer_files: Sequence[epath.PathLike]) -> 
     """Per question, the share of votes for each system and for neither. Raters may stop early."""
     key_path = epath.Path(directory) / KEY
     key = _read(key_path, {"study", "systems", "questions", "items"}, "the key of a study")
-    votes = {name: np.zeros((len(key["items"]), len(CHOICES)), int) for name in key["questions"]}
-    raters: dict[str, epath.PathLike] = {}
-    for path in answer_files:
-        sheet = _read(path, {"study", "rater", "answers"}, "answers downloaded from a study's page")
-        if sheet["study"] != key["study"]:
-            raise UsageError(f"{path} answers another study than {directory}. Leave it out.")
-        if (rater := str(sheet["rater"]).strip().casefold()) in raters:
-            raise UsageError(
-                f"{raters[rater]} and {path} are both by {sheet['rater']!r}. Keep only the newer."
-            )
-        raters[rater] = path
-        _count(sheet["answers"], key, votes, path)
-    if not any(counts.any() for counts in votes.values()):
+    raters = _votes_by_rater(key, answer_files, directory)
+    if not raters:
         raise UsageError("The files hold no answers. Ask the raters to download them again.")
+    votes = np.sum(raters, axis=0)
+    questions = zip(key["questions"], votes, strict=True)
     return {
         "study": key["study"],
         "systems": key["systems"],
         "raters": len(raters),
-        "sentences": int(np.sum(list(votes.values()), axis=0).any(axis=1).sum()),
-        "questions": {name: _shares(counts) for name, counts in votes.items() if counts.any()},
+        "sentences": int(votes.any(axis=(0, 2)).sum()),
+        "questions": {name: _shares(counts) for name, counts in questions if counts.any()},
     }
+
+
+def _votes_by_rater(
+    key: Mapping[str, Any], paths: Sequence[epath.PathLike], directory: epath.PathLike
+) -> list[Int[np.ndarray, "questions sentences choices"]]:
+    """Names may be shared, so the page gives each rater an id. Its newest file has all answers."""
+    what = "answers downloaded from a study's page"
+    sheets = [(_read(path, {"study", "rater", "answers"}, what), path) for path in paths]
+    votes, files = {}, dict[str, epath.PathLike]()
+    for sheet, path in sorted(sheets, key=lambda pair: str(pair[0].get("saved", ""))):
+        if sheet["study"] != key["study"]:
+            raise UsageError(f"{path} answers another study than {directory}. Leave it out.")
+        if not (counts := _count(sheet["answers"], key, path)).any():
+            _log.warning("%s holds no answers, so it is left out.", path)
+            continue
+        if (rater := str(sheet.get("id", sheet["rater"]))) in files and "id" not in sheet:
+            raise UsageError(
+                f"{files[rater]} and {path} are both by {rater!r}. If they are two people, change "
+                "the name inside one file. If not, give only the newer."
+            )
+        votes[rater], files[rater] = counts, path
+    return list(votes.values())
 
 
 def agreement(votes: Votes) -> dict[str, float | None]:
@@ -71,24 +87,34 @@ def _shares(votes: Votes) -> dict[str, Any]:
 
 
 def _sign_flip_p_value(leads: Int[np.ndarray, " sentences"]) -> float:
-    """A permutation test, which unlike the bootstrap holds for a handful of sentences."""
-    signs = np.random.default_rng(0).choice([-1, 1], (bootstrap.RESAMPLES, len(leads)))
-    return float(((np.abs(signs @ leads) >= abs(leads.sum())).sum() + 1) / (len(signs) + 1))
+    """The exact permutation test: by chance, each sentence's lead is as likely to go either way.
+
+    With one rater it is the sign test. scipy's `permutation_test` is exact only for a few leads.
+    """
+    chances = np.ones(1)  # of each sum of the leads that go to the first system
+    for size, count in zip(*np.unique(np.abs(leads[leads != 0]), return_counts=True), strict=True):
+        of_size = np.zeros(size * count + 1)
+        of_size[::size] = stats.binom.pmf(np.arange(count + 1), count, 0.5)
+        chances = np.convolve(chances, of_size)
+    fewer = min(leads.clip(0).sum(), (-leads).clip(0).sum())
+    return min(1.0, 2 * float(chances[: fewer + 1].sum()))
 
 
 def _count(
-    answers: Any, key: Mapping[str, Any], votes: Mapping[str, Votes], path: epath.PathLike
-) -> None:
+    answers: Any, key: Mapping[str, Any], path: epath.PathLike
+) -> Int[np.ndarray, "questions sentences choices"]:
+    votes = np.zeros((len(key["questions"]), len(key["items"]), len(CHOICES)), int)
     column = {key["systems"][0]: 0, key["systems"][1]: 2}
     try:
-        for index, (item, answer) in enumerate(zip(key["items"], answers, strict=True)):
+        for index, (item, answer) in enumerate(zip(key["items"], answers, strict=answers != [])):
             columns = {"A": column[item["A"]], "none": 1, "B": column[item["B"]]}
             for question, choice in answer.items():
-                votes[question][index, columns[choice]] += 1
+                votes[key["questions"].index(question), index, columns[choice]] = 1
     except (AttributeError, KeyError, TypeError, ValueError):
         raise UsageError(
             f"The answers in {path} do not fit the study. Ask the rater to download them again."
         ) from None
+    return votes
 
 
 def _read(path: epath.PathLike, fields: set[str], what: str) -> dict[str, Any]:
