@@ -8,8 +8,9 @@ import numpy as np
 from stx_jax.contracts import Request
 from stx_jax.corpora.corpus import Direction
 from stx_jax.errors import UsageError
-from stx_jax.evaluation.report import Latents, StrengthPoint, TrainingCurve, TrainingPoint
-from stx_jax.evaluation.scoring import Scorer, diversity
+from stx_jax.evaluation.overlap import diversity
+from stx_jax.evaluation.report.contents import Latents, StrengthPoint, TrainingCurve, TrainingPoint
+from stx_jax.evaluation.scoring import Scorer
 from stx_jax.methods.protocol import HasLatents
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.rewriter import Rewriter
@@ -24,10 +25,11 @@ def training_curve(directory: RunDirectory, scorer: Scorer) -> TrainingCurve:
     """The judges' scores of the dev rewrites that validation logged."""
     if directory.manifest() is None:
         raise UsageError(f"{directory.name} is no run directory. Give the --workdir of a run.")
-    points = []
+    points, lines = [], 0
     for record in read_records(directory.logs / VALIDATION):
         columns = ([row[name] for row in record["rewrites"]] for name in ("source", "text", "to"))
         points.append(TrainingPoint(record["step"], **scorer.quick(*columns)))
+        lines = len(record["rewrites"])
     rates = [
         record for record in read_records(directory.logs / METRICS) if "learning_rate" in record
     ]
@@ -36,7 +38,7 @@ def training_curve(directory: RunDirectory, scorer: Scorer) -> TrainingCurve:
         for before, after in itertools.pairwise(rates)
         if after["learning_rate"] < 0.4 * before["learning_rate"]
     ]
-    return TrainingCurve(directory.path.name, points, falls)
+    return TrainingCurve(directory.path.name, points, falls, lines)
 
 
 def strength_curve(
@@ -54,9 +56,8 @@ def strength_curve(
             for source, target in directions
         }
         scores = scorer.score(outputs)
-        points.append(
-            StrengthPoint(strength, scores["accuracy"], scores["bleu"], scores["self_bleu"])
-        )
+        shown = (scores[name] for name in ("accuracy", "bleu", "self_bleu", "lines"))
+        points.append(StrengthPoint(strength, *shown))
     return points
 
 

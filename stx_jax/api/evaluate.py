@@ -14,8 +14,10 @@ from stx_jax.corpora.builtin import load_corpus
 from stx_jax.corpora.corpus import Corpus, Direction
 from stx_jax.corpora.layouts import read_folder
 from stx_jax.errors import UsageError
-from stx_jax.evaluation import report
 from stx_jax.evaluation.outside import OutsideJudges
+from stx_jax.evaluation.report.contents import Report, ShownRewrite
+from stx_jax.evaluation.report.kept import kept_points
+from stx_jax.evaluation.report.page import write_pictures, write_report
 from stx_jax.evaluation.scoring import Scorer, Table
 from stx_jax.evaluation.systems import read_system, select_directions
 from stx_jax.formats.spreadsheets import guarded_tsv
@@ -26,6 +28,7 @@ from stx_jax.rewriting.rewriter import Rewriter
 from stx_jax.run.directory import RunDirectory
 
 _log = logging.getLogger(__name__)
+_JUDGES = {"accuracy": "judge", "outside_accuracy": "outside judge"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -91,14 +94,15 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
         _write_outputs(folder, corpus, direction, rewrites)
 
     bests = [(result, direction) for direction, results in best.items() for result in results]
-    sound: Sequence[float | None] = scorer.sound_lines(outputs) or [None] * len(bests)
-    shown = [_shown(*line, chance) for line, chance in zip(bests, sound, strict=True)]
-    if kept := report.kept_points(shown):
+    judged = zip(bests, scorer.by_line(outputs), strict=True)
+    shown = [_shown(*line, scores) for line, scores in judged]
+    if kept := kept_points(shown):
         table["kept"] = kept
-    contents = report.Report(
+    contents = Report(
         title=f"{directory.path.name} on {asked.split}",
         table=table,
         system=system,
+        split=asked.split,
         curves=[curves.training_curve(directory, scorer), *overlaid],
         rewrites=shown,
     )
@@ -106,8 +110,7 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
         _log.info("Turning the dial")
         few = Scorer(corpus, asked.split, limit=min(asked.sample, asked.limit or asked.sample))
         strengths = curves.strength_curve(rewriter, few, directions)
-        count = sum(len(few.sources[source]) for source, _ in directions)
-        table["strengths"] = [vars(point) | {"lines": count} for point in strengths]
+        table["strengths"] = list(map(vars, strengths))
         latents = curves.latents(rewriter, few, directions)
         contents = dataclasses.replace(contents, strengths=strengths, latents=latents)
         if isinstance(rewriter.method, HasDraws):
@@ -115,8 +118,8 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
             unranked = rewriter if asked.raw else load_raw(workdir, one_draw)[0]
             table["unranked_draws"] = curves.unranked_diversity(unranked, few, directions)
     storage.write_json(folder / "metrics.json", table)
-    report.write_report(folder / "report.html", contents)
-    report.write_pictures(folder, contents)
+    write_report(folder / "report.html", contents)
+    write_pictures(folder, contents)
     return table, folder
 
 
@@ -163,7 +166,8 @@ def _corpus_of(directory: RunDirectory, path: str) -> Corpus:
 def _write_outputs(
     folder: epath.Path, corpus: Corpus, direction: Direction, rewrites: list[list[str]]
 ) -> None:
-    name, form = corpus.direction_name(direction), corpus.form
+    # Scoring hides the numbers by itself, and people who read the files need them.
+    name, form = corpus.direction_name(direction), corpus.form._replace(number_token="")
     if form.tokenised:
         rewrites = [list(map(form.normalise, line)) for line in rewrites]
     rewrites = [[text.replace("\t", " ") for text in line] for line in rewrites]
@@ -171,8 +175,11 @@ def _write_outputs(
     storage.write_text(folder / f"rewrites.{name}.tsv", guarded_tsv(rewrites))
 
 
-def _shown(result: Result, direction: Direction, sound: float | None) -> report.ShownRewrite:
+def _shown(result: Result, direction: Direction, scores: Mapping[str, float]) -> ShownRewrite:
     best = result.rewrites[0]
     edits = [(edit.start, edit.end, edit.replacement) for edit in best.edits]
     found = result.source, best.text, edits, result.status, best.style_score
-    return report.ShownRewrite(*found, *direction, best.confidence, best.flags, sound)
+    verdicts = {judge: bool(scores[name]) for name, judge in _JUDGES.items() if name in scores}
+    return ShownRewrite(
+        *found, *direction, best.confidence, best.flags, scores.get("sound"), verdicts
+    )

@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _show(table: dict[str, Any], folder: object) -> None:
-    from stx_jax.evaluation.tables import print_table
+    from stx_jax.evaluation.tables.terminal import print_table
 
     print_table(table, directions=len(table["systems"]["copy"]["directions"]) > 2)
     if (draws := table.get("unranked_draws")) and "level" not in table:  # a raw row has them

@@ -72,8 +72,8 @@ def run(args: argparse.Namespace) -> None:
     from rich.console import Console
 
     from stx_jax.corpora.builtin import CORPORA, load_corpus
-    from stx_jax.evaluation import outside, systems, tables
-    from stx_jax.evaluation.tables import cells, terminal
+    from stx_jax.evaluation import outside, systems
+    from stx_jax.evaluation.tables import cells, files, terminal
 
     if not args.system and not args.run:
         raise UsageError("Give --system NAME=PATTERN, or --run NAME=RUN.")
@@ -94,18 +94,18 @@ def run(args: argparse.Namespace) -> None:
         encoding=args.encoding,
     )
     if args.format == "text":
-        tables.print_table(table, args.directions)
+        terminal.print_table(table, args.directions)
         return
     if args.format == "json":
         print(json.dumps(table, indent=2, ensure_ascii=False))
     elif args.format == "csv":
-        print(tables.to_csv(table, args.directions), end="")
+        print(files.to_csv(table, args.directions), end="")
         # A second table would spoil the file.
         for title, lines in cells.comparisons(table):
             headings = [title, *cells.COMPARISON_HEADINGS[1:]]
             terminal.print_grid(headings, lines, Console(stderr=True))
     else:
-        render = tables.to_latex if args.format == "latex" else tables.to_markdown
+        render = files.to_latex if args.format == "latex" else files.to_markdown
         print(render(table, args.directions), end="")
     for warning in cells.warnings(table):
         print(f"Warning: {warning}", file=sys.stderr)

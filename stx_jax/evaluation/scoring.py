@@ -16,11 +16,8 @@ from stx_jax.evaluation.bootstrap import Measure
 from stx_jax.evaluation.judges.panel import PROTOCOL
 from stx_jax.evaluation.measures import Protocol
 from stx_jax.evaluation.outside import OutsideJudges
-from stx_jax.evaluation.overlap import diversity
 from stx_jax.evaluation.split import Outputs, Split
 from stx_jax.evaluation.summary import Measured, Scores, paired_test, summarise
-
-__all__ = ["Outputs", "Scorer", "Table", "diversity"]
 
 Table = dict[str, Any]
 
@@ -44,11 +41,12 @@ class Scorer:
         """One system's scores, ready for JSON."""
         return summarise([self._measure(self._split.checked(outputs))])
 
-    def sound_lines(self, outputs: Outputs) -> list[float] | None:
-        """Each line's chance of being sound, in order, if there are outside judges."""
-        measured = self._measure(self._split.checked(outputs)) if self._outside else None
-        sound = measured and measured.measures.get("sound")
-        return sound.rows[:, 0].tolist() if sound else None
+    def by_line(self, outputs: Outputs) -> list[dict[str, float]]:
+        """Each line's accuracy and, by outside judges, its accuracy and `sound`, from 0 to 1."""
+        measures = self._measure(self._split.checked(outputs)).measures
+        names = [name for name in ("accuracy", "outside_accuracy", "sound") if name in measures]
+        rows = np.column_stack([measures[name].rows[:, 0] for name in names])
+        return [dict(zip(names, row, strict=True)) for row in rows.tolist()]
 
     def quick(
         self, sources: Sequence[str], outputs: Sequence[str], targets: Sequence[str]
@@ -82,6 +80,9 @@ class Scorer:
         if human and "human" not in runs:
             runs["human"] = [_pooled([self._measure(*turn) for turn in human])]
         scores = {name: summarise(runs[name]) for name in names}
+        if human and "human" not in checked:
+            alone = any(len(self._split.references[direction]) == 1 for direction in directions)
+            scores["human"]["bleu_against_itself"] = alone
         return {
             "signature": self.signature(directions),
             "systems": scores,

@@ -1,4 +1,4 @@
-"""Stands before every route: the key or the origin, the limits on a body, the metrics, and faults."""
+"""Stands before every route: the key or the origin, the limits on a body, metrics and faults."""
 
 import asyncio
 import hmac

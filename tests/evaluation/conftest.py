@@ -40,6 +40,21 @@ def review_folder(reviews, tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def outside_folders(tmp_path_factory):
+    """A classifier that always says POSITIVE, and a random language model and embedder."""
+    from tests.backbones.tiny import save_tiny
+
+    root, words = tmp_path_factory.mktemp("outside"), ["the", "soup", "was", "."]
+    labels = {0: "POSITIVE", 1: "NEGATIVE"}
+    classifier = save_tiny(root / "a", "BertForSequenceClassification", words, id2label=labels)
+    classifier.classifier.bias.data[0] = 100
+    classifier.save_pretrained(root / "a")
+    save_tiny(root / "b", "GPT2LMHeadModel", words)
+    save_tiny(root / "c", "BertModel", words)
+    return [str(root / name) for name in "abc"]
+
+
 @pytest.fixture
 def command(capsys):
     """Runs a command's module and gives what it printed."""

@@ -16,29 +16,16 @@ pytestmark = pytest.mark.slow  # PyTorch makes the models
 WORDS = ["the", "soup", "was", "."]
 
 
-@pytest.fixture(scope="module")
-def folders(tmp_path_factory):
-    """A classifier that always says POSITIVE, and a random language model and embedder."""
-    root = tmp_path_factory.mktemp("outside")
-    labels = {0: "POSITIVE", 1: "NEGATIVE"}
-    classifier = save_tiny(root / "a", "BertForSequenceClassification", WORDS, id2label=labels)
-    classifier.classifier.bias.data[0] = 100
-    classifier.save_pretrained(root / "a")
-    save_tiny(root / "b", "GPT2LMHeadModel", WORDS)
-    save_tiny(root / "c", "BertModel", WORDS)
-    return [str(root / name) for name in "abc"]
-
-
-def test_labels_map_to_styles_and_results_are_cached(folders, reviews, right):
-    scores = Scorer(reviews, outside=OutsideJudges(*folders)).score(right)
+def test_labels_map_to_styles_and_results_are_cached(outside_folders, reviews, right):
+    scores = Scorer(reviews, outside=OutsideJudges(*outside_folders)).score(right)
     assert [row["outside_accuracy"] for row in scores["directions"].values()] == [100, 0]
-    again = OutsideJudges(*folders)
+    again = OutsideJudges(*outside_folders)
     again._classes = again._prose = again._meanings = None
     assert Scorer(reviews, outside=again).score(right) == scores
 
 
-def test_other_labels_leave_accuracy_out_and_sound_leads(folders, reviews):
-    judges = OutsideJudges(*folders)
+def test_other_labels_leave_accuracy_out_and_sound_leads(outside_folders, reviews):
+    judges = OutsideJudges(*outside_folders)
     judges._labels = ["formal", "casual"]
     empty = {direction: [""] * 3 for direction in reviews.directions}
     table = Scorer(reviews, outside=judges, limit=3).table({"empty": empty})
@@ -50,8 +37,8 @@ def test_other_labels_leave_accuracy_out_and_sound_leads(folders, reviews):
     assert cells.columns(table)[0] == "sound"
 
 
-def test_without_its_embedder_only_sound_is_left_out(folders, reviews, tmp_path):
-    judges = OutsideJudges(*folders[:2], str(tmp_path / "absent"))
+def test_without_its_embedder_only_sound_is_left_out(outside_folders, reviews, tmp_path):
+    judges = OutsideJudges(*outside_folders[:2], str(tmp_path / "absent"))
     table = Scorer(reviews, outside=judges, limit=3).table({})
     assert "outside_accuracy" in table["systems"]["copy"]
     assert "sound" not in table["systems"]["copy"]

@@ -3,18 +3,19 @@ import dataclasses
 import numpy as np
 import pytest
 
-from stx_jax.evaluation.report import (
+from stx_jax.evaluation.report import pca
+from stx_jax.evaluation.report.contents import (
     Latents,
     Report,
-    Rewrite,
+    ShownRewrite,
     StrengthPoint,
     TrainingCurve,
     TrainingPoint,
-    kept_points,
-    pca,
-    write_pictures,
-    write_report,
 )
+from stx_jax.evaluation.report.kept import kept_points
+from stx_jax.evaluation.report.page import write_pictures, write_report
+from stx_jax.evaluation.scoring import Scorer
+from stx_jax.evaluation.tables import cells
 
 MARKUP = "_</svg><img src=x>$\\y{$ 好"
 
@@ -23,17 +24,21 @@ MARKUP = "_</svg><img src=x>$\\y{$ 好"
 def report(scorer, right):
     points = [TrainingPoint(100 * i, 20.0 * i, 99.0 - i, 70.0 - i) for i in range(1, 5)]
     vectors = np.random.default_rng(0).normal(size=(20, 6))
-    fine = Rewrite("Cold soup.", "Hot soup.", [(0, 4, "Hot")], "ok", 0.9, "negative", "positive")
+    fine = ShownRewrite(
+        "Cold soup.", "Hot soup.", [(0, 4, "Hot")], "ok", 0.9, "negative", "positive"
+    )
     return Report(
         title=MARKUP,
         table=scorer.table({MARKUP: right, "other" + MARKUP: right}, [(MARKUP, "copy")]),
-        curves=[TrainingCurve(MARKUP, points, [300]), TrainingCurve("second", points[:1])],
+        curves=[TrainingCurve(MARKUP, points, [300], 96), TrainingCurve("second", points[:1])],
         strengths=[StrengthPoint(0, 0, self_bleu=100), StrengthPoint(1, 95, self_bleu=50)],
         latents=[Latents(w, vectors + w, [MARKUP, "b"] * 10) for w in (0, 1)],
         rewrites=[
             *[fine] * 30,
-            Rewrite("a" * 300, "a" * 300, [], "too_long", None, "negative", "positive"),
-            Rewrite("😀 <b>", f"😀 {MARKUP}", [(2, 5, MARKUP)], "missed_style", 0.4, MARKUP, "b"),
+            ShownRewrite("a" * 300, "a" * 300, [], "too_long", None, "negative", "positive"),
+            ShownRewrite(
+                "😀 <b>", f"😀 {MARKUP}", [(2, 5, MARKUP)], "missed_style", 0.4, MARKUP, "b"
+            ),
         ],
     )
 
@@ -43,7 +48,8 @@ def test_the_page_in_a_browser(report, page, tmp_path):
     page.goto((tmp_path / "report.html").as_uri())
     assert page.inner_text("h1") == page.inner_text("tr.own th") == MARKUP
     assert page.locator("img, b").count() == 0
-    assert {MARKUP, "learning rate fell", "copy"} <= set(page.locator("text").all_text_contents())
+    labels = {f"{MARKUP}, on 96 dev lines", "learning rate fell", "copy"}
+    assert labels <= set(page.locator("text").all_text_contents())
 
     assert page.locator("tr.direction:visible").count() == 0
     page.check("#by-direction")
@@ -62,6 +68,35 @@ def test_the_page_in_a_browser(report, page, tmp_path):
     assert shown.count() == 1
     page.fill("#search", "soup")
     assert page.inner_text("#shown") == "No rewrite matches."
+
+
+def test_a_rewrite_that_the_judge_fails_is_not_shown_as_good(report, page, tmp_path):
+    rewrites = [
+        dataclasses.replace(report.rewrites[0], verdicts={"judge": on_style})
+        for on_style in [True] * 28 + [False] * 2
+    ]
+    write_report(tmp_path / "report.html", Report(rewrites=rewrites))
+    page.goto((tmp_path / "report.html").as_uri())
+    shown = page.locator(".rewrites li:visible")
+    verdicts = shown.locator(".judged").all_inner_texts()
+    assert verdicts[:3] == ["judge: missed", "judge: missed", "judge: on style"]
+    colours = shown.locator(".status").evaluate_all(
+        "all => all.map(x => getComputedStyle(x).color)"
+    )
+    assert colours[0] != colours[2]
+    page.click("button:text('judge: missed 2')")
+    assert shown.count() == 2
+
+
+def test_a_reference_scored_against_itself_is_noted(reviews, scorer, report, page, tmp_path):
+    assert cells.AGAINST_ITSELF not in cells.notes(scorer.table({}))
+    single = {direction: sets[:1] for direction, sets in reviews.references.items()}
+    table = Scorer(dataclasses.replace(reviews, references=single)).table({})
+    assert cells.AGAINST_ITSELF in cells.notes(table)
+    write_report(tmp_path / "report.html", Report(table=table))
+    page.goto((tmp_path / "report.html").as_uri())
+    assert "100.0*" in page.inner_text("tr:has(th:text-is('human'))")
+    assert f"* {cells.AGAINST_ITSELF}" in page.inner_text(".notes")
 
 
 def test_pictures(report, tmp_path):

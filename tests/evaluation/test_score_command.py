@@ -7,7 +7,8 @@ from rich.console import Console
 
 from stx_jax.cli import score
 from stx_jax.errors import UsageError
-from stx_jax.evaluation import systems, tables
+from stx_jax.evaluation import systems
+from stx_jax.evaluation.tables import files, terminal
 
 
 @pytest.fixture
@@ -81,12 +82,12 @@ def test_seeds_and_directions_in_csv(run, pattern, review_folder):
 def test_names_stay_text(scorer, right):
     name = "=[red]<b>a_b|$5% \\input{x}\x1b\n"
     table = scorer.table({name: right}, [(name, "copy")])
-    assert list(csv.reader(io.StringIO(tables.to_csv(table))))[3][0].startswith("'=[red]<b>")
+    assert list(csv.reader(io.StringIO(files.to_csv(table))))[3][0].startswith("'=[red]<b>")
     latex = r"={[}red{]}\textless{}b\textgreater{}a\_b\textbar{}\$5\% \textbackslash{}input\{x\}"
-    assert tables.to_latex(table).count(latex) == 2
-    assert tables.to_markdown(table).count(r"=\[red\]\<b\>a_b\|\$5% \\input{x}") == 2
+    assert files.to_latex(table).count(latex) == 2
+    assert files.to_markdown(table).count(r"=\[red\]\<b\>a_b\|\$5% \\input{x}") == 2
     console = Console(file=io.StringIO())
-    tables.print_table(table, console=console)
+    terminal.print_table(table, console=console)
     assert console.file.getvalue().count(name[:-2]) == 2
     assert "\x1b" not in console.file.getvalue()
 
@@ -94,7 +95,7 @@ def test_names_stay_text(scorer, right):
 def test_a_narrow_terminal_cuts_no_number(scorer, right):
     table = scorer.table({"mine": right})
     console = Console(file=io.StringIO(), width=50, force_terminal=True, color_system=None)
-    tables.print_table(table, console=console)
+    terminal.print_table(table, console=console)
     text = console.file.getvalue()
     assert max(len(line) for line in text.partition("Ranges")[0].splitlines()) <= 50
     for low, high in table["systems"]["mine"]["intervals"].values():

@@ -54,6 +54,3 @@ class StyleJudge:
             for label, probability in zip(*self._model.predict(sentence, k=-1), strict=True):
                 row[int(label.removeprefix(_LABEL))] = min(probability, 1.0)
         return table
-
-
-StyleClassifier = StyleJudge  # its name in release 0.1.0

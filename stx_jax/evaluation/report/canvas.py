@@ -8,18 +8,18 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from adjustText import adjust_text
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.transforms import Bbox
 
 from stx_jax.text.printable import printable
 
 INK, MUTED, RULE = "#1b2330", "#5d6879", "#e4e7ec"
 _COLOURS = ("#2757d6", "#e0731a", "#12917b", "#b23b8f", "#7a5bd6", "#9a8400", "#c9353b", "#2a9bc4")
 _LONGEST_LABEL = 28
-_POINTS_ALONG_A_LINE = 60
+_POINTS_ON_A_SEGMENT = 6
 _STYLE: Any = {
     "text.parse_math": False,  # a "$" in a name is a dollar
     "text.usetex": False,
@@ -68,61 +68,25 @@ def label(text: str) -> str:
     return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
 
 
-def add_legend(figure: Figure, entries: Sequence[tuple[Any, str]], columns: int = 2) -> None:
+def add_legend(figure: Figure, entries: Sequence[tuple[Any, str]], columns: int = 1) -> None:
     # Labels are set afterwards because matplotlib hides those that start with an underscore.
     handles = [handle for handle, _ in entries]
     legend = figure.legend(handles, ["-"] * len(entries), loc="outside lower center", ncols=columns)
     for text, (_, name) in zip(legend.get_texts(), entries, strict=True):
-        text.set_text(label(name))
+        text.set_text(name)
 
 
 def name_points(axes: Axes, points: Sequence[tuple[float, float, str, str]]) -> None:
-    """Puts each (x, y, name, colour) where it covers the least. Call it once all is drawn."""
+    """Labels each (x, y, name, colour), clear of the lines. Call it once all is drawn."""
     figure: Any = axes.figure
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
-    centres = [axes.transData.transform(point[:2]) for point in points]
-    taken = [Bbox.from_bounds(x - 4, y - 4, 8, 8) for x, y in centres]
-    for line in axes.lines:
-        corners = axes.transData.transform(line.get_xydata())
-        along = np.linspace(0, len(corners) - 1, _POINTS_ALONG_A_LINE)
-        path = (np.interp(along, np.arange(len(corners)), values) for values in corners.T)
-        taken += [Bbox.from_bounds(x - 2, y - 2, 4, 4) for x, y in set(zip(*path, strict=True))]
-    for (x, y, name, ink), (across, up) in zip(points, centres, strict=True):
-        text = axes.annotate(label(name), (x, y), (0, 0), textcoords="offset points", size=7.5)
-        width, height = text.get_window_extent().size
-        places = [
-            Bbox.from_bounds(across + left, up + bottom, width, height)
-            for gap in (6, 16, 28, 42)
-            for bottom in (-height / 2, gap - 2, 2 - gap - height)
-            for left in (gap, -gap - width, -width / 2)
-        ]
-        best = min(places, key=lambda place: _cost(place, taken, axes.bbox))
-        taken.append(best.padded(1))
-        text.remove()
-        # Fonts differ in width, so a label is held by the end that is next to its point.
-        side, edge = ("right", best.x1) if best.x1 <= across else ("left", best.x0)
-        far = not best.padded(10).contains(across, up)
-        axes.annotate(
-            label(name),
-            (x, y),
-            ((edge - across) * 72 / figure.dpi, (best.y0 - up) * 72 / figure.dpi),
-            textcoords="offset points",
-            size=7.5,
-            color=ink,
-            ha=side,
-            va="bottom",
-            arrowprops={"arrowstyle": "-", "color": "#b6bdc9", "lw": 0.6} if far else None,
-        )
-
-
-def _cost(place: Bbox, taken: Sequence[Bbox], frame: Bbox) -> float:
-    def shared(other: Bbox) -> float:
-        both = Bbox.intersection(place, other)
-        return both.width * both.height if both else 0.0
-
-    outside = place.width * place.height - shared(frame)
-    return round(sum(shared(other) for other in taken if place.overlaps(other)) + 3 * outside)
+    texts = [axes.text(x, y, label(name), color=ink, size=7.5) for x, y, name, ink in points]
+    drawn = [line.get_path().interpolated(_POINTS_ON_A_SEGMENT).vertices for line in axes.lines]
+    x, y = np.vstack([np.empty((0, 2)), *drawn]).T
+    if texts:
+        leader = {"arrowstyle": "-", "color": "#b6bdc9", "lw": 0.6}
+        adjust_text(texts, x, y, ax=axes, expand=(1.2, 1.5), iter_lim=300, arrowprops=leader)
 
 
 def as_svg(figure: Figure) -> Markup:

@@ -21,6 +21,7 @@ class TrainingCurve:
     name: str
     points: Sequence[TrainingPoint]
     rate_falls: Sequence[int] = ()  # the steps at which the learning rate fell
+    lines: int = 0  # of dev, behind each point
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +30,7 @@ class StrengthPoint:
     accuracy: float
     bleu: float | None = None
     self_bleu: float | None = None  # drawn where there is no BLEU
+    lines: int = 0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,13 +54,16 @@ class ShownRewrite:
     confidence: float | None = None  # the critic's, from 0 to 1
     flags: Sequence[str] = ()
     sound: float | None = None  # the outside judges' chance of the same
+    # Whether each judge that the table's accuracies come from finds the target style in it.
+    verdicts: Mapping[str, bool] = dataclasses.field(default_factory=dict)
+
+    @property
+    def missed_by(self) -> list[str]:
+        return [judge for judge, on_style in self.verdicts.items() if not on_style]
 
     @property
     def sureness(self) -> float:
         return (self.style_score or 0.0) if self.confidence is None else self.confidence
-
-
-Rewrite = ShownRewrite  # its name in release 0.1.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,7 +71,18 @@ class Report:
     title: str = "Evaluation"
     table: Mapping[str, Any] | None = None  # from Scorer.table
     system: str | None = None  # the table's row that the report is about
+    split: str = "test"  # of all the lines but the training curves'
     curves: Sequence[TrainingCurve] = ()  # this run first, then those to overlay
     strengths: Sequence[StrengthPoint] = ()
     latents: Sequence[Latents] = ()
     rewrites: Sequence[ShownRewrite] = ()
+
+    def lines(self, count: int | None = None) -> str:
+        """So many lines of the split, or else those of the table."""
+        if count is None:
+            count = self.table["systems"]["copy"]["lines"] if self.table else 0
+        return lines_of(self.split, count)
+
+
+def lines_of(split: str, count: int) -> str:
+    return f"{count:,} {split} line{'s' * (count != 1)}"

@@ -7,8 +7,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from stx_jax.evaluation.report.canvas import INK, MUTED, add_legend, colour, name_points, new_figure
-from stx_jax.evaluation.report.contents import Report
+from stx_jax.evaluation.report.canvas import (
+    INK,
+    MUTED,
+    add_legend,
+    colour,
+    label,
+    name_points,
+    new_figure,
+)
+from stx_jax.evaluation.report.contents import Report, TrainingCurve, lines_of
 from stx_jax.evaluation.tables.cells import TITLES
 
 _RATE_FELL = "learning rate fell"
@@ -26,13 +34,13 @@ def trade_off(report: Report, score: str = "content") -> Figure:
         )
         (line,) = axes.plot(kept, accuracy, "o-", color=colour(index), lw=1.6, ms=2.5)
         axes.plot(kept[-1], accuracy[-1], "o", color=colour(index), ms=7, mec="white")
-        entries.append((line, curve.name))
+        entries.append((line, _named(curve)))
         if curve.rate_falls:
             place = (np.interp(curve.rate_falls, steps, values) for values in (kept, accuracy))
             (falls,) = axes.plot(*place, "D", mfc="none", mec=INK, ms=6)
-    names = _other_systems(axes, report, score)
-    if entries:
-        add_legend(figure, [*entries, *([(falls, _RATE_FELL)] if falls else [])])
+    entries += [(falls, _RATE_FELL)] if falls else []
+    names, others = _other_systems(axes, report, score)
+    add_legend(figure, entries + others)
     name_points(axes, names)
     return figure
 
@@ -48,7 +56,7 @@ def over_steps(report: Report) -> Figure:
         for index, curve in enumerate(report.curves):
             steps, values = ([getattr(p, name) for p in curve.points] for name in ("step", score))
             (line,) = axes.plot(steps, values, "o-", color=colour(index), lw=1.6, ms=2.5)
-            entries[index] = (line, curve.name)
+            entries[index] = (line, _named(curve))
             for step in curve.rate_falls:
                 falls = axes.axvline(step, color=colour(index), lw=1, ls=(0, (3, 3)))
         axes.set_ylabel(TITLES[score])
@@ -74,10 +82,14 @@ def strength_curve(report: Report) -> Figure:
     path = np.array([(getattr(point, score) or 0.0, point.accuracy) for point in points])
     (line,) = axes.plot(*path.T, "o-", color=colour(0), lw=1.8, ms=6, mec="white", zorder=3)
     names = [(*place, ", ".join(values), colour(0)) for place, values in strengths.items()]
-    names += _other_systems(axes, report, score)
-    add_legend(figure, [(line, "strength")])
-    name_points(axes, names)
+    systems, others = _other_systems(axes, report, score)
+    add_legend(figure, [(line, f"by strength, on {report.lines(points[0].lines)}"), *others])
+    name_points(axes, names + systems)
     return figure
+
+
+def _named(curve: TrainingCurve) -> str:
+    return f"{label(curve.name)}, on {lines_of('dev', curve.lines)}"
 
 
 def _accuracy_against(figure: Figure, score: str) -> Axes:
@@ -86,13 +98,16 @@ def _accuracy_against(figure: Figure, score: str) -> Axes:
     return axes
 
 
-def _other_systems(axes: Axes, report: Report, score: str) -> list[tuple[float, float, str, str]]:
-    """Draws the table's systems and gives their labels."""
-    names = []
+def _other_systems(
+    axes: Axes, report: Report, score: str
+) -> tuple[list[tuple[float, float, str, str]], list[tuple[Any, str]]]:
+    """Draws the table's systems, and gives their labels and their entry in the legend."""
+    names, entries = [], []
     for name, scores in report.table["systems"].items() if report.table else ():
-        # The human row's BLEU may be against itself, and would squeeze everything else.
-        left_out = name == report.system or (name, score) == ("human", "bleu")
+        left_out = name == report.system or (score == "bleu" and scores.get("bleu_against_itself"))
         if not left_out and scores.get(score) is not None:
-            axes.scatter(scores[score], scores["accuracy"], s=20, color="#8d97a7", lw=0, zorder=2)
-            names.append((scores[score], scores["accuracy"], name, MUTED))
-    return names
+            place = scores[score], scores["accuracy"]
+            dot = axes.scatter(*place, s=20, color="#8d97a7", lw=0, zorder=2)
+            names.append((*place, name, MUTED))
+            entries = [(dot, f"other systems, on {report.lines()}")]
+    return names, entries

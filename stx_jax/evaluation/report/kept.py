@@ -36,7 +36,8 @@ def kept_points(rewrites: Sequence[ShownRewrite]) -> list[dict[str, float]]:
 def kept_curve(report: Report) -> Figure:
     points, figure = kept_points(report.rewrites), new_figure()
     axes = figure.subplots()
-    axes.set(xlabel="Share of lines kept", ylabel="Sound", xlim=(0, 104), ylim=(-4, 104))
+    share = f"Share of lines kept, out of {report.lines(len(report.rewrites))}"
+    axes.set(xlabel=share, ylabel="Sound", xlim=(0, 104), ylim=(-4, 104))
 
     def column(name: str) -> Float[np.ndarray, " points"]:
         return np.array([point[name] for point in points])
@@ -55,6 +56,6 @@ def kept_curve(report: Report) -> Figure:
         if name != report.system and scores.get("sound") is not None:
             axes.scatter(100, scores["sound"], s=20, color="#8d97a7", lw=0)
             names.append((100, scores["sound"], name, MUTED))
-    add_legend(figure, entries)
+    add_legend(figure, entries, columns=2)
     name_points(axes, names)
     return figure

@@ -20,6 +20,8 @@ def write_report(path: epath.PathLike, report: Report) -> None:
     """One HTML file that needs nothing else."""
     report = _tidied(report)
     statuses = collections.Counter(rewrite.status for rewrite in report.rewrites)
+    judges = report.rewrites[0].verdicts if report.rewrites else ()
+    misses = {judge: sum(judge in r.missed_by for r in report.rewrites) for judge in judges}
     page = render(
         "report.html",
         report=report,
@@ -31,6 +33,7 @@ def write_report(path: epath.PathLike, report: Report) -> None:
         ],
         ranges=_ranges(report.table) if report.table else {},
         statuses=statuses,
+        misses=misses,
         pieces=pieces,
     )
     storage.write_text(path, page)
@@ -43,7 +46,7 @@ def write_pictures(directory: epath.PathLike, report: Report) -> list[epath.Path
         figures = {
             "sound.png": kept.kept_curve(report) if kept.kept_points(report.rewrites) else None,
             "strength.png": curves.strength_curve(report) if report.strengths else None,
-            "pca.png": pca.sheet(report.latents) if report.latents else None,
+            "pca.png": pca.sheet(report.latents, _latent_lines(report)) if report.latents else None,
         }
         for name, figure in figures.items():
             path = epath.Path(directory) / name
@@ -64,10 +67,14 @@ def pieces(rewrite: ShownRewrite) -> Iterator[tuple[str, str, str]]:
     yield rewrite.source[position:], "", ""
 
 
+def _latent_lines(report: Report) -> str:
+    return f"The vectors of {report.lines(len(report.latents[0].vectors))}"
+
+
 def _tidied(report: Report) -> Report:
-    def badness(rewrite: ShownRewrite) -> tuple[int, float]:
+    def badness(rewrite: ShownRewrite) -> tuple[int, int, float]:
         rank = _WORST_FIRST.index(rewrite.status) if rewrite.status in _WORST_FIRST else -1
-        return rank, rewrite.sureness
+        return -len(rewrite.missed_by), rank, rewrite.sureness
 
     systems = report.table["systems"] if report.table else {}
     first = next((name for name in systems if name not in ("copy", "human")), None)

@@ -22,6 +22,7 @@ TITLES = {
     "self_bleu_all": "Self-BLEU of all",
 }
 MISSING = "–"
+AGAINST_ITSELF = "The human BLEU is no measure: it scores the only reference against itself."
 
 
 class Cell(NamedTuple):
@@ -83,6 +84,8 @@ def notes(table: Mapping[str, Any], intervals: bool = True) -> list[str]:
         lines.append(f"Rewritten with {described(rewriting)}.")
     if (level := table.get("level")) is not None:
         lines.append(f"One raw decode a draw, with the dial (adaptive's w) at {level:.3g}.")
+    if table["systems"].get("human", {}).get("bleu_against_itself"):
+        lines.append(AGAINST_ITSELF)
     if "sound" in columns(table):
         lines.append("Sound estimates the share that a careful writer would send as they stand.")
     if judge := table.get("judge"):

@@ -33,7 +33,7 @@ def to_csv(table: Mapping[str, Any], directions: bool = False) -> str:
             low, high = cell.interval or (None, None)
             values = (cell.value, low, high, cell.deviation)[: len(suffixes)]
             numbers += ["" if value is None else f"{value:.2f}" for value in values]
-        names = map(spreadsheet_text, (row.system, row.direction or "all"))
+        names = map(inert, (row.system, row.direction or "all"))
         lines.append([*names, *numbers, table["signature"]])
     return csv_grid(lines)
 
@@ -94,11 +94,6 @@ def latex_grid(headings: Sequence[str], body: Iterable[Sequence[str]]) -> str:
 def markdown_grid(headings: Sequence[str], body: Iterable[Sequence[str]]) -> str:
     rule = ["---", *["--:"] * (len(headings) - 1)]
     return "".join(f"| {' | '.join(line)} |\n" for line in [headings, rule, *body])
-
-
-def spreadsheet_text(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    return inert(text)
 
 
 def latex_text(text: str) -> str:

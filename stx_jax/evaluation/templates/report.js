@@ -11,7 +11,7 @@ function show(count) {
   const query = search.value.trim().toLowerCase();
   let matches = 0;
   for (const item of items) {
-    const fits = (!chosen || item.dataset.status === chosen)
+    const fits = (!chosen || [item.dataset.status, ...item.dataset.missed.split(",")].includes(chosen))
       && item.firstElementChild.textContent.toLowerCase().includes(query);
     matches += fits;
     item.hidden = !fits || matches > limit;
