@@ -21,7 +21,7 @@ from stx_jax.methods import METHODS
 from stx_jax.methods.protocol import LearnsPairs
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.model import load_model
-from stx_jax.style.encoded import MAX_WORDS, EncodedText
+from stx_jax.style.encoded import EncodedText
 
 
 class Corrected(NamedTuple):
@@ -50,10 +50,8 @@ def corrected(run: epath.PathLike, source: Source, workdir: RunDirectory) -> Cor
             "forget it. Give the run directory that training made."
         )
     skipped: Skipped = collections.Counter()
-    lines = read_pairs(source.pairs, source.encoding, skipped, prepared.styles)
     form = prepared.vocabulary.form
-    if any(len(form.words(line)) > MAX_WORDS for own in lines.values() for line in own):
-        raise UsageError(f"{source.pairs} has a sentence of over {MAX_WORDS} words. Split it.")
+    lines = read_pairs(source.pairs, source.encoding, skipped, prepared.styles, form)
     corpus = _corpus_of(earlier, prepared.styles, earlier.load_text())
     corpus = with_added_pairs(_without_held_out(corpus, lines), lines, skipped)
     styles, count = list(map(prepared.styles.index, lines)), min(map(len, lines.values()))

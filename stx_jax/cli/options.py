@@ -27,6 +27,7 @@ def add_transfer_options(parser: argparse.ArgumentParser) -> None:
     add("--keep", action="append", default=[], metavar="WORD", help="never change this")
     add("--avoid", action="append", default=[], metavar="WORD", help="no rewrite holds this")
     add("--glossary", metavar="FILE", help="two columns: a phrase, and what it must become")
+    add("--glossary-encoding", default="utf-8", metavar="ENCODING", help="(default: utf-8)")
     add(
         "--min-confidence", type=float, metavar="P", help="withhold what the critic is less sure of"
     )
@@ -37,5 +38,5 @@ def add_transfer_options(parser: argparse.ArgumentParser) -> None:
 def transfer_options(args: argparse.Namespace) -> dict[str, Any]:
     from stx_jax.formats.glossaries import read_glossary
 
-    glossary = read_glossary(args.glossary, args.encoding) if args.glossary else None
+    glossary = read_glossary(args.glossary, args.glossary_encoding) if args.glossary else None
     return {name: getattr(args, name) for name in _NAMES} | {"glossary": glossary}

@@ -30,7 +30,7 @@ def write_table(
     cells: Callable[[Answer], Sequence[Any]],
 ) -> Iterator[list[Answer]]:
     """Writes the table with the `added` columns, and gives each chunk's answers once it is out."""
-    from stx_jax.formats.table_writer import JsonLinesWriter, TableWriter, check_row
+    from stx_jax.formats.table_writer import JsonLinesWriter, TableWriter
     from stx_jax.formats.tables import open_table
 
     table = open_table(opened(args.table), args.text_column, args.encoding)
@@ -45,7 +45,7 @@ def write_table(
         from stx_jax.formats.parquet import ParquetWriter
 
         writer = ParquetWriter(table, sys.stdout.buffer, added)
-    for rows in ready_chunks(check_row(table, row) for row in table.rows):
+    for rows in ready_chunks(map(table.checked, table.rows)):
         answers = answer([row.text for row in rows])
         for row, found in zip(rows, answers, strict=True):
             writer.write(row, cells(found))

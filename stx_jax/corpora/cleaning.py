@@ -9,6 +9,7 @@ from stx_jax.text.sentences import sentence_spans
 
 MAX_LINE_CHARACTERS = 1_000_000  # a longer line or cell is refused
 MAX_SENTENCE_CHARACTERS = 1_000  # a longer sentence is skipped
+MAX_WORDS = 120  # in a sentence, marks included; longer ones are neither learnt nor rewritten
 
 _PARAGRAPH_BREAK = regex.compile(r"\n[^\S\n]*\n")
 _CONTROL = regex.compile(r"\x1b\[[\d;]*[A-Za-z]|[\x00-\x08\x0e-\x1b\x7f\ufeff]")

@@ -13,17 +13,17 @@ from stx_jax.corpora.cleaning import (
     MAX_SENTENCE_CHARACTERS,
     Skipped,
     check_length,
-    flaw,
     tidy,
     usable_sentences,
 )
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.corpora.labels import Labels
 from stx_jax.corpora.layouts import read_folder
-from stx_jax.corpora.pairs import check_pairs, read_pairs, with_added_pairs
+from stx_jax.corpora.pairs import read_pairs, usable_pairs, with_added_pairs
 from stx_jax.corpora.splits import check_trainable
 from stx_jax.errors import UsageError
-from stx_jax.formats.delimited import too_many_cells
+from stx_jax.formats.rows import too_many_cells
+from stx_jax.formats.spreadsheets import without_guard
 from stx_jax.formats.tables import open_table, prose_lines
 from stx_jax.text.style_names import check_style_names, fold
 
@@ -61,7 +61,7 @@ def gather(source: Source, seed: int = 0) -> Gathered:
     skipped: Skipped = collections.Counter()
     corpus = _split(source, seed, skipped)
     if source.pairs and any(_ways(source)):
-        pairs = read_pairs(source.pairs, source.encoding, skipped, corpus.styles)
+        pairs = read_pairs(source.pairs, source.encoding, skipped, corpus.styles, corpus.form)
         corpus = with_added_pairs(corpus, pairs, skipped)
     return Gathered(corpus, dict(+skipped))
 
@@ -133,16 +133,8 @@ def _aligned_files(
     if any(any(column[min(counts) :]) for column in columns):
         listed = ", ".join(f"{p} has {n}" for p, n in zip(files.values(), counts, strict=True))
         raise UsageError(f"--aligned needs files with the same number of lines, but {listed}.")
-    rows = []
-    for row in zip(*columns, strict=False):
-        if reason := next(filter(None, map(flaw, row)), None):
-            skipped[reason] += 1
-        else:
-            rows.append(row)
-    lines = {style: [row[index] for row in rows] for index, style in enumerate(files)}
-    if len(files) > 1:
-        check_pairs(lines, " and ".join(map(str, files.values())))
-    return lines
+    rows = list(enumerate(zip(*columns, strict=False), 1))
+    return usable_pairs(rows, list(files), " and ".join(map(str, files.values())), skipped)
 
 
 def _labelled_rows(source: Source, skipped: Skipped) -> dict[str, list[str]]:
@@ -181,4 +173,4 @@ def _rows(source: Source, skipped: Skipped) -> Iterable[tuple[int, str, str, str
         elif fold(row.style) == header[1] and fold(row.text) == header[0]:
             skipped["repeated header"] += 1
         else:
-            yield row.line, row.text, row.style, ""
+            yield row.line, without_guard(row.text), row.style, ""

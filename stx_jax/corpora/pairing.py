@@ -11,6 +11,7 @@ from stx_jax.corpora.corpus import Lines
 from stx_jax.corpora.splits import sentence_key
 from stx_jax.errors import UsageError
 from stx_jax.formats.readers import read_lines
+from stx_jax.text.sentences import sentence_spans
 
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{N}]+")
 
@@ -75,13 +76,31 @@ def are_parallel(lines: Lines) -> bool:
 def _match(first: Sequence[str], second: Sequence[str]) -> bool:
     if len(first) < 5 or list(first) == list(second):
         return False
-    left, right = (
-        [set(_WORD.findall(line.casefold())) for line in lines[:1000]] for lines in (first, second)
-    )
+    left, right = (list(map(_words, lines[:1000])) for lines in (first, second))
 
     def overlap(shift: int) -> float:
-        pairs = zip(left, right[shift:] + right[:shift], strict=True)
-        return sum(len(a & b) / max(1, len(a | b)) for a, b in pairs) / len(left)
+        return sum(map(_overlap, left, right[shift:] + right[:shift])) / len(left)
 
     chance = sum(map(overlap, (1, 2, 3))) / 3
     return overlap(0) > max(2 * chance, chance + 0.15)
+
+
+def aligned_sentences(texts: Sequence[str]) -> list[Sequence[str]]:
+    """Texts that say the same, sentence beside sentence. Nothing if they do not align."""
+    sides = [[text[start:end] for start, end in sentence_spans(text)] for text in texts]
+    if len(set(map(len, sides))) > 1:
+        return []
+    for left, right in itertools.permutations([list(map(_words, side)) for side in sides], 2):
+        for at, own in enumerate(left):  # one that is more like a neighbour has moved
+            nearest = max(_overlap(own, other) for other in right[max(0, at - 3) : at + 4])
+            if nearest > _overlap(own, right[at]) + 0.15:
+                return []
+    return list(zip(*sides, strict=True))
+
+
+def _words(line: str) -> set[str]:
+    return set(_WORD.findall(line.casefold()))
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
+    return len(one & other) / max(1, len(one | other))

@@ -3,75 +3,111 @@
 import collections
 import dataclasses
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from etils import epath
 
-from stx_jax.corpora.cleaning import Skipped, check_length, flaw, tidy
+from stx_jax.corpora.cleaning import (
+    MAX_SENTENCE_CHARACTERS,
+    MAX_WORDS,
+    Skipped,
+    check_length,
+    flaw,
+    tidy,
+)
 from stx_jax.corpora.corpus import Corpus, Lines
+from stx_jax.corpora.pairing import aligned_sentences
 from stx_jax.corpora.splits import HELD_OUT_COPY, sentence_key
 from stx_jax.errors import UsageError
-from stx_jax.formats.delimited import too_many_cells
-from stx_jax.formats.rows import cell_text
-from stx_jax.formats.spreadsheets import without_guard
 from stx_jax.formats.tables import open_table
 from stx_jax.text.style_names import check_style_names, fold
+from stx_jax.text.words import TextForm, detect_form
 
 _log = logging.getLogger(__name__)
 _LONGEST_NAME = 4  # words; a longer header is the first pair of a table that has none
+_LONG_ROWS_NAMED = 100
 
 
 def read_pairs(
-    path: epath.PathLike, encoding: str, skipped: Skipped, styles: Sequence[str] = ()
+    path: epath.PathLike,
+    encoding: str,
+    skipped: Skipped,
+    styles: Sequence[str] = (),
+    form: TextForm | None = None,
 ) -> dict[str, list[str]]:
     """A table's two columns by their styles. Given `styles`, other columns may stand beside."""
     table = open_table(path, None, encoding)
-    columns = _columns(table.header, styles, table.name)
-    lines: dict[str, list[str]] = {style: [] for style in columns}
-    for row in table.rows:
-        if row.ragged:
-            raise UsageError(too_many_cells(table.name, row))
-        if isinstance(row.cells, Mapping):
-            cells = [row.cells.get(table.header[column]) for column in columns.values()]
-        else:
-            cells = ["".join(row.cells[column : column + 1]) for column in columns.values()]
-        if any(isinstance(cell, list | dict) for cell in cells):
-            raise UsageError(f"{table.name}, line {row.line}: a pair must be two strings.")
-        for cell in cells:
-            check_length(cell_text(cell), table.name, row.line)
-        pair = [tidy(without_guard(cell_text(cell))) for cell in cells]
-        if any(pair) and not all(pair):
+    styles = _styles(table.header, styles, table.name)
+    names, rows = list(map(fold, styles)), []
+    for row, cells in table.records():
+        pair = [table.text(row, name, cells.get(name)) for name in names]
+        for text in pair:
+            check_length(text, table.name, row.line)
+        pair = list(map(tidy, pair))
+        if not all(pair) and any(tidy(str(cell or "")) for cell in cells.values()):
             skipped["pair with an empty side"] += 1
-        elif list(map(fold, pair)) == list(map(fold, columns)):
+        elif list(map(fold, pair)) == names:
             skipped["repeated header"] += 1
-        elif reason := next(filter(None, map(flaw, pair)), None):
-            skipped[reason] += 1
         else:
-            for style, line in zip(columns, pair, strict=True):
-                lines[style].append(line)
-    check_pairs(lines, table.name)
-    return lines
+            rows.append((row.line, pair))
+    return usable_pairs(rows, styles, table.name, skipped, form)
 
 
-def _columns(header: Sequence[str], styles: Sequence[str], name: str) -> dict[str, int]:
+def usable_pairs(
+    rows: Sequence[tuple[int, Sequence[str]]],
+    styles: Sequence[str],
+    name: str,
+    skipped: Skipped,
+    form: TextForm | None = None,
+) -> dict[str, list[str]]:
+    """Numbered rows as each style's lines. One that is too long gives its sentences instead."""
+    sample = [text for _, row in rows[:: len(rows) // 2000 + 1] for text in row]
+    words = (form or detect_form(sample)).words
+
+    def fits(row: Sequence[str]) -> bool:
+        return all(len(t) <= MAX_SENTENCE_CHARACTERS and len(words(t)) <= MAX_WORDS for t in row)
+
+    kept, too_long = [], []
+    for number, row in rows:
+        for part in [row] if fits(row) else aligned_sentences(row) or [row]:
+            if not fits(part):
+                skipped["pair that is too long"] += 1
+                too_long.append(str(number))
+            elif reason := next(filter(None, map(flaw, part)), None):
+                skipped[reason] += 1
+            else:
+                kept.append(part)
+    if too_long:
+        _log.warning(
+            "%s, line %s: skipped a pair of over %d words and marks, or %s characters, that does "
+            "not part into shorter sentences which align. Give each sentence its own row.",
+            name,
+            ", line ".join(too_long[:_LONG_ROWS_NAMED]),
+            MAX_WORDS,
+            f"{MAX_SENTENCE_CHARACTERS:,}",
+        )
+    if len(styles) > 1:
+        _check_pairs(kept, name)
+    return {style: [row[at] for row in kept] for at, style in enumerate(styles)}
+
+
+def _styles(header: Sequence[str], styles: Sequence[str], name: str) -> list[str]:
     known = {fold(style): style for style in styles}
-    named = [(column, cell.strip()) for column, cell in enumerate(header) if cell.strip()]
-    chosen = [(column, known[fold(cell)]) for column, cell in named if fold(cell) in known]
-    chosen = chosen if styles else named
-    is_text = any(len(c.split()) > _LONGEST_NAME or c[-1] in ".!?" for _, c in chosen)
+    named = [cell.strip() for cell in header if cell.strip()]
+    chosen = [known[fold(cell)] for cell in named if fold(cell) in known] if styles else named
+    is_text = any(len(cell.split()) > _LONGEST_NAME or cell[-1] in ".!?" for cell in chosen)
     if len(chosen) != 2 or is_text:
-        listed = ", ".join(repr(cell[:40]) for _, cell in named[:6])
+        listed = ", ".join(repr(cell[:40]) for cell in named[:6])
         wanted = f"two of the styles {', '.join(styles)}" if styles else "the two styles"
         raise UsageError(
             f"{name} has the headers {listed}.\n"
             f"A table of pairs needs two columns, with a header row that names {wanted}."
         )
-    check_style_names([style for _, style in chosen])
-    return {style: column for column, style in chosen}
+    check_style_names(chosen)
+    return chosen
 
 
-def check_pairs(lines: Lines, name: str) -> None:
-    rows = list(zip(*lines.values(), strict=True))
+def _check_pairs(rows: Sequence[Sequence[str]], name: str) -> None:
     same = sum(len(set(row)) == 1 for row in rows)
     if not rows:
         raise UsageError(f"There is no pair in {name} with a sentence on each side.")

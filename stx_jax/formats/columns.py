@@ -22,10 +22,10 @@ class Dialect(NamedTuple):
 class Header(NamedTuple):
     dialect: Dialect
     cells: list[str]
-    title_rows: list[list[str]]
+    below: list[list[str]]  # the first rows under it
     last_line: int
-    first_line: int = 0  # the lines above it
-    settled: bool = False  # it names every wanted column, and the rows below it fit
+    first_line: int  # the lines above it
+    settled: bool  # it names every wanted column, and the rows below it fit
 
 
 def find_column(columns: Sequence[str], wanted: str, name: str) -> int:
@@ -64,28 +64,42 @@ def find_header(lines: Sequence[str], wanted: Sequence[str], name: str) -> Heade
         for index, (cells, last_line) in enumerate(rows):
             if not widths[index]:
                 continue
-            below = [len(row) for row, _ in rows[index + 1 :] if row]
-            fits = 2 * below.count(len(cells)) >= len(below) and (bool(below) or index == 0)
+            below = [row for row, _ in rows[index + 1 :] if row]
+            alike = sum(len(cells) in (len(row), _filled_width(row)) for row in below)
+            is_first = index == 0 or (not wanted and max(widths[:index]) < 2)
+            fits = 2 * alike >= len(below) and (bool(below) or is_first)
             named = len(names & {fold(cell.strip().strip('"')) for cell in cells})
+            parts = widths[index] > 1
+            plainly = parts and not (delimiter in ",;" and is_spaced(cells))
             # A title may repeat a column's name, but it does not look like the rows below it.
-            rank = (named, widths[index] > 1 and fits, -index, widths[index])
-            settled = named == len(names) and bool(below) and (fits or widths[index] == 1)
+            rank = (named, parts and fits, -index, plainly, widths[index], -len(cells[0]))
+            settled = named == len(names) and bool(below) and (fits or not parts)
             ranked.append((rank, delimiter, index, last_line, settled))
     if not ranked:
         raise UsageError(f"{name} has no header row. Its first row must name the columns.")
     _, delimiter, index, last_line, settled = max(ranked, key=lambda candidate: candidate[0])
     rows = _leading_rows(lines, delimiter)
-    spaced = any(cell.startswith(" ") for cell in rows[index][0][1:])
     first_line = rows[index - 1][1] if index else 0
-    dialect = Dialect(delimiter, spaced)
+    dialect = Dialect(delimiter, is_spaced(rows[index][0]))
     cells = next(read_csv([line + "\n" for line in lines[first_line:last_line]], dialect, False))
-    return Header(dialect, cells, [row for row, _ in rows[:index]], last_line, first_line, settled)
+    return Header(
+        dialect, cells, [row for row, _ in rows[index + 1 :]], last_line, first_line, settled
+    )
+
+
+def is_spaced(cells: Sequence[str]) -> bool:
+    """Whether a space follows a delimiter, as it follows a comma in prose."""
+    return any(cell.startswith(" ") and cell.strip() for cell in cells[1:])
 
 
 def read_csv(lines: Iterable[str], dialect: Dialect, strict: bool) -> "Reader":
     return csv.reader(
         lines, delimiter=dialect.delimiter, skipinitialspace=dialect.skipinitialspace, strict=strict
     )
+
+
+def _filled_width(cells: Sequence[str]) -> int:
+    return max((number for number, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
 
 def _leading_rows(lines: Sequence[str], delimiter: str) -> list[tuple[list[str], int]]:

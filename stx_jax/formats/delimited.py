@@ -1,5 +1,6 @@
 """Streams the rows of a CSV or TSV table, and keeps how each was written."""
 
+import collections
 import csv
 import io
 import itertools
@@ -8,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from stx_jax.errors import UsageError
-from stx_jax.formats.columns import Dialect, Header, find_column, find_header, read_csv
+from stx_jax.formats.columns import Dialect, Header, find_column, find_header, is_spaced, read_csv
 from stx_jax.formats.rows import Row, Table
 
 MAX_CELL_CHARACTERS = 10_000_000
@@ -18,7 +19,9 @@ _MAX_WARNINGS = 10
 _log = logging.getLogger(__name__)
 
 
-def open_delimited(lines: Iterator[str], wanted: Sequence[str], name: str, piped: bool) -> Table:
+def open_delimited(
+    lines: Iterator[str], wanted: Sequence[str], name: str, piped: bool, headless: bool
+) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     head: list[str] = []
     bare: list[str] = []
@@ -31,25 +34,23 @@ def open_delimited(lines: Iterator[str], wanted: Sequence[str], name: str, piped
     if len(head) == 1 and "\r" in bare[0]:
         raise UsageError(f"{name} ends its lines with CR alone. Save it again as CSV UTF-8.")
     header = find_header(bare, wanted, name)
+    if headless:
+        header = header._replace(dialect=Dialect(header.dialect.delimiter, True), first_line=0)
+        return Table(
+            name, [], _rows(itertools.chain(head, lines), header, [], name), header.dialect
+        )
     columns = [find_column(header.cells, column, name) for column in wanted]
     below = itertools.chain(head[header.first_line :], lines)
     rows = _rows(below, header, columns, name)
     before, after = next(rows).around or ("", "")
     opening = "".join(head[: header.first_line]) + before, after
-    return Table(name, header.cells, rows, header.title_rows, header.dialect, opening)
+    return Table(name, header.cells, rows, header.dialect, opening)
 
 
 def joined(cells: Sequence[str], dialect: Dialect) -> str:
     buffer = io.StringIO()  # csv quotes a carriage return only if its own line end has one
     csv.writer(buffer, delimiter=dialect.delimiter).writerow(cells)
     return buffer.getvalue().removesuffix("\r\n")
-
-
-def too_many_cells(name: str, row: Row) -> str:
-    return (
-        f"{name}, line {row.line}: {len(row.cells)} cells, which is more than the header has. "
-        "Put quotes around the cell that holds a delimiter."
-    )
 
 
 def _is_settled(lines: list[str], wanted: Sequence[str], name: str) -> bool:
@@ -60,12 +61,28 @@ def _rows(lines: Iterable[str], header: Header, columns: list[int], name: str) -
     """The header's own row, then the others."""
     width, dialect = len(header.cells), header.dialect
     doubts: set[object] = set()
+    widths = collections.Counter({width: 0})
+
+    def count(cells: list[str]) -> None:
+        """Rows that may have been cut at a comma of their own say nothing of the usual width."""
+        is_whole = len(cells) == width or not (is_spaced(cells) or "".join(cells[width:]).strip())
+        if len(cells) >= width and is_whole and any(cells):
+            widths[len(cells)] += 1
+
+    def is_ragged(cells: list[str]) -> bool:
+        """Empty cells beyond the header are harmless only if the other rows end in them too."""
+        if len(cells) <= width or not "".join(cells).strip():
+            return False
+        usual = max(sorted(widths), key=widths.__getitem__)
+        return len(cells) > usual or bool("".join(cells[width:]).strip())
 
     def doubt(kind: object, line: int, message: str) -> None:
-        if kind not in doubts and len(doubts) < _MAX_WARNINGS:
+        if line > header.last_line and kind not in doubts and len(doubts) < _MAX_WARNINGS:
             doubts.add(kind)
             _log.warning("%s, line %d: %s", name, line, message)
 
+    for cells in header.below:
+        count(cells)
     for line, cells, written in _records(lines, header, name):
         raw = "".join(written)
         body = raw.rstrip("\r\n")
@@ -74,12 +91,13 @@ def _rows(lines: Iterable[str], header: Header, columns: list[int], name: str) -
             cells = [body]
             body = joined(cells, dialect)
         values = [cells[column] if column < len(cells) else "" for column in columns]
-        ragged = any(cell.strip() for cell in cells[width:])
-        row = Row(line, "".join(values[:1]), "".join(values[1:]), cells, ragged)
+        row = Row(line, "".join(values[:1]), "".join(values[1:]), cells, is_ragged(cells))
+        if line > header.last_line + len(header.below):
+            count(cells)
         if not body.strip(" ") and width > 1:
             yield row._replace(raw=raw)
             continue
-        if len(cells) != width and not ragged and "".join(cells).strip():
+        if len(cells) < width and "".join(cells).strip():
             counts = f"{len(cells)} cell{'s' * (len(cells) != 1)} under {width} headers"
             doubt(len(cells), line, f"{counts}. Check that rows like it have not shifted.")
         if len(written) > 1 < width and _look_like_rows(written, dialect, width):

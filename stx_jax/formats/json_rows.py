@@ -23,13 +23,16 @@ def open_json_lines(lines: Iterable[str], wanted: Sequence[str], name: str) -> T
     return _table(_line_records(lines, name), wanted, name)
 
 
-def open_json_array(text: str, wanted: Sequence[str], name: str) -> Table:
+def open_json(text: str, wanted: Sequence[str], name: str) -> Table:
+    """An array of objects, or one object as the only row."""
     try:
-        _DECODER.decode(text)
+        whole = _DECODER.decode(text)
     except json.JSONDecodeError as error:
         raise UsageError(f"{name}, line {error.lineno}: not JSON ({error.msg}).") from None
     except RecursionError:
         raise UsageError(f"{name} is nested too deeply. Give an array of flat objects.") from None
+    if isinstance(whole, dict):
+        return _table(iter([(1, whole, text)]), wanted, name)
     inside = text.rstrip()[:-1].rstrip()
     return _table(_array_records(inside, name), wanted, name, closing=text[len(inside) :])
 
@@ -40,7 +43,7 @@ def _table(records: Iterator[Record], wanted: Sequence[str], name: str, closing:
     for record in itertools.islice(records, HEADER_WITHIN_LINES):
         head.append(record)
         keys |= dict.fromkeys(record[1] or ())
-        if set(map(fold, wanted)) <= set(map(fold, keys)):
+        if keys and set(map(fold, wanted)) <= set(map(fold, keys)):
             break
     if not keys:
         raise UsageError(f"{name} is empty. A table needs rows with fields.")
@@ -48,7 +51,7 @@ def _table(records: Iterator[Record], wanted: Sequence[str], name: str, closing:
         if fold(column) not in map(fold, keys):
             find_column(list(keys), column, name)
     rows = (_row(record, wanted, name) for record in itertools.chain(head, records))
-    return Table(name, list(keys), rows, [], None, closing=closing)
+    return Table(name, list(keys), rows, None, closing=closing)
 
 
 def _line_records(lines: Iterable[str], name: str) -> Iterator[Record]:

@@ -2,7 +2,8 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -16,6 +17,19 @@ from stx_jax.formats.rows import Row, Table, cell_text
 
 _BATCH_ROWS = 16_384
 _ARROW_TYPES = {str: pa.string(), float: pa.float64()}
+_DECLARED_TYPES = {str: "string", float: "double"}
+# Spark and Avro trust their own copy of the schema, and hide a column that it lacks.
+_SCHEMA_COPIES: dict[bytes, Callable[[str], dict[str, Any]]] = {
+    b"org.apache.spark.sql.parquet.row.metadata": lambda kind: {
+        "type": kind,
+        "nullable": True,
+        "metadata": {},
+    },
+    **dict.fromkeys(
+        (b"parquet.avro.schema", b"avro.schema"),
+        lambda kind: {"type": ["null", kind], "default": None},
+    ),
+}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -38,12 +52,12 @@ class _Cells(Mapping[str, Any]):
 def open_parquet(path: epath.PathLike, wanted: Sequence[str]) -> Table:
     name, found = str(path), existing_file(path)
     with _readable(name), found.open("rb") as stream:
-        schema = pq.ParquetFile(stream).schema_arrow
+        schema = _opened(stream).schema_arrow
     columns = [find_column(schema.names, column, name) for column in wanted]
     for field in map(schema.field, columns):
         if pa.types.is_nested(field.type):
             raise UsageError(f"{name}: {field.name!r} holds {field.type}. Name a column of text.")
-    return Table(name, schema.names, _rows(found, columns, name), [], None, schema=schema)
+    return Table(name, schema.names, _rows(found, columns, name), None, schema=schema)
 
 
 class ParquetWriter:
@@ -53,7 +67,8 @@ class ParquetWriter:
         names = unused_names(list(added), table.header)
         types = [_ARROW_TYPES[kind] for kind in added.values()]
         self._added = [pa.field(*pair) for pair in zip(names, types, strict=True)]
-        self._schema = pa.schema([*table.schema, *self._added], table.schema.metadata)
+        metadata = _declaring(table.schema.metadata, dict(zip(names, added.values(), strict=True)))
+        self._schema = pa.schema([*table.schema, *self._added], metadata)
         self._writer = pq.ParquetWriter(stream, self._schema)
         self._waiting: list[Sequence[Any]] = []
 
@@ -70,18 +85,31 @@ class ParquetWriter:
         self._writer.close()
 
 
+def _opened(stream: Any) -> pq.ParquetFile:
+    # Spark's INT96 times are microseconds. As nanoseconds they would wrap round after 2262.
+    return pq.ParquetFile(stream, coerce_int96_timestamp_unit="us")
+
+
+def _declaring(
+    found: Mapping[bytes, bytes] | None, added: Mapping[str, type]
+) -> dict[bytes, bytes]:
+    metadata = dict(found or {})
+    for key, field in _SCHEMA_COPIES.items():
+        with contextlib.suppress(KeyError, TypeError, ValueError):  # absent, or no schema in JSON
+            schema = json.loads(metadata[key])
+            schema["fields"] += [{"name": n, **field(_DECLARED_TYPES[t])} for n, t in added.items()]
+            metadata[key] = json.dumps(schema).encode()
+    return metadata
+
+
 def _rows(path: epath.Path, columns: list[int], name: str) -> Iterator[Row]:
     number = 0
     with _readable(name), path.open("rb") as stream:
-        for batch in pq.ParquetFile(stream).iter_batches(_BATCH_ROWS):
-            texts = [map(_text, batch[column].to_pylist()) for column in columns]
+        for batch in _opened(stream).iter_batches(_BATCH_ROWS):
+            texts = [map(cell_text, batch[column].to_pylist()) for column in columns]
             for index, *values in zip(range(batch.num_rows), *texts, strict=True):
                 number += 1
                 yield Row(number, "".join(values[:1]), "".join(values[1:]), _Cells(batch, index))
-
-
-def _text(value: object) -> str:
-    return value.decode() if isinstance(value, bytes) else cell_text(value)
 
 
 @contextlib.contextmanager

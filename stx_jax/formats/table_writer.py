@@ -9,9 +9,8 @@ from typing import Any, Protocol
 
 import regex
 
-from stx_jax.errors import UsageError
 from stx_jax.formats.columns import unused_names
-from stx_jax.formats.delimited import joined, too_many_cells
+from stx_jax.formats.delimited import joined
 from stx_jax.formats.rows import Row, Table
 from stx_jax.formats.spreadsheets import inert
 
@@ -45,7 +44,7 @@ class TableWriter:
 
     def write(self, row: Row, values: Sequence[Value]) -> None:
         """Writes `row` as it was read, with one value for each added column."""
-        check_row(self._table, row)
+        self._table.checked(row)
         if row.around is None:
             self._stream.write(row.raw)
         elif isinstance(row.cells, Mapping):
@@ -66,16 +65,12 @@ class JsonLinesWriter:
 
     def __init__(self, table: Table, stream: Writable, added_columns: Sequence[str]) -> None:
         self._table, self._stream = table, stream
-        self._names = unused_names(table.header, ())
         self.added_columns = unused_names(added_columns, table.header)
 
     def write(self, row: Row, values: Sequence[Any]) -> None:
-        check_row(self._table, row)
         if row.raw:
             return
-        cells = row.cells
-        if not isinstance(cells, Mapping):
-            cells = dict(zip(self._names, cells + [""] * len(self._names), strict=False))
+        cells = self._table.fields(row)
         if row.around is None or self._table.dialect:
             opened = json_line({name: _as_json(cell) for name, cell in cells.items()})[:-1]
         else:
@@ -85,12 +80,6 @@ class JsonLinesWriter:
 
     def close(self) -> None:
         pass
-
-
-def check_row(table: Table, row: Row) -> Row:
-    if row.ragged:
-        raise UsageError(too_many_cells(table.name, row))
-    return row
 
 
 def _fields(row: Row, existing: Mapping[str, Any], names: list[str], values: Sequence[Any]) -> str:

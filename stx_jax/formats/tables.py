@@ -13,7 +13,7 @@ from etils import epath
 
 from stx_jax.errors import UsageError
 from stx_jax.formats.delimited import HEADER_WITHIN_LINES, MAX_CELL_CHARACTERS, open_delimited
-from stx_jax.formats.json_rows import open_json_array, open_json_lines
+from stx_jax.formats.json_rows import open_json, open_json_lines
 from stx_jax.formats.readers import BOM, iter_lines, iter_raw_lines, source_name
 from stx_jax.formats.rows import Row, Table
 from stx_jax.text.style_names import fold
@@ -30,8 +30,8 @@ __all__ = [
 _JSON = (".jsonl", ".ndjson", ".json")
 _PARQUET = (".parquet", ".pq")
 _TABLES = (".csv", ".tsv", ".tab", ".psv", *_JSON, *_PARQUET)
-_OBJECT = re.compile(r'\{\s*"')
-_ARRAY = re.compile(r"\[\s*(\{|$)")
+_OBJECT = re.compile(r'\{\s*("|$)')
+_ARRAY = re.compile(r'\[\s*(\{|\[\s*"|$)')
 _HEADER = re.compile(r'"?\w{1,30}( \w{1,30})?"?([,;\t|]"?\w{1,30}( \w{1,30})?"?)+$')
 
 _log = logging.getLogger(__name__)
@@ -42,8 +42,13 @@ def open_table(
     text_column: str | None,
     encoding: str = "utf-8",
     style_column: str | None = None,
+    headless: bool = False,
 ) -> Table:
-    """Reads up to the header, so that a missing column is refused before any row is used."""
+    """Reads up to the header, so that a missing column is refused before any row is used.
+
+    With `headless`, for a list that may lack a header, every line of a delimited table is a row,
+    and spaces after a delimiter never count.
+    """
     name = source_name(path)
     wanted = [column for column in (text_column, style_column) if column is not None]
     if len(set(map(fold, wanted))) < len(wanted):
@@ -62,12 +67,13 @@ def open_table(
             raise UsageError(f"{name} is empty. A table needs a header and rows.")
     lines, start = itertools.chain(head, rest), head[-1].strip()
     is_json = name.lower().endswith(_JSON)
-    if _ARRAY.match(start) or (is_json and start.startswith("[")):
-        table = open_json_array("".join(lines), wanted, name)
+    runs_on = _OBJECT.match(start) and not start.endswith("}")
+    if runs_on or _ARRAY.match(start) or (is_json and start.startswith("[")):
+        table = open_json("".join(lines), wanted, name)
     elif is_json or _OBJECT.match(start):
         table = open_json_lines(lines, wanted, name)
     else:
-        table = open_delimited(lines, wanted, name, _is_pipe(path))
+        table = open_delimited(lines, wanted, name, _is_pipe(path), headless)
     return dataclasses.replace(table, opening=(mark + table.opening[0], table.opening[1]))
 
 

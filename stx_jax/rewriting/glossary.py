@@ -1,16 +1,26 @@
 """A glossary is applied before the method sees a text, and what it wrote is then protected."""
 
+import functools
 import itertools
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
+import regex
 from etils import epath
 
 from stx_jax.errors import UsageError
 from stx_jax.formats.glossaries import read_glossary
+from stx_jax.rewriting.plurals import plural
 from stx_jax.text.edits import Edit, Span, touches
 from stx_jax.text.protection import occurrences
+from stx_jax.text.style_names import fold
 
 Glossary = Mapping[str, str]  # a phrase, and what it must become
+
+_POSSESSIVE = regex.compile(r"(['’])s\b|(?<=s)(['’])(?= \w)", regex.IGNORECASE)
+_OPEN_QUOTE = regex.compile(r"(?<!\w)['‘]\w[^'‘’]*$")
+_NEGATION = regex.compile(r"['’]t\b", regex.IGNORECASE)  # "can" is no word of "can't"
+_SENTENCE_START = regex.compile(r"(?<=(?:^|[.!?]\s)\W*)")
 
 
 def as_glossary(given: Glossary | epath.PathLike | None) -> Glossary:
@@ -23,16 +33,59 @@ def as_glossary(given: Glossary | epath.PathLike | None) -> Glossary:
 
 def glossary_edits(text: str, glossary: Glossary, protected: Sequence[Span]) -> list[Edit]:
     """Of phrases that overlap, the longest wins. One that is already right replaces itself."""
+    forms = with_forms(glossary)
+    present = {phrase: forms[phrase] for phrase in forms if occurrences(text, [phrase])}
     edits: list[Edit] = []
-    present = [phrase for phrase in glossary if occurrences(text, [phrase])]
-    for phrase in sorted([*present, *map(glossary.__getitem__, present)], key=len, reverse=True):
+    for phrase in sorted([*present, *present.values()], key=len, reverse=True):
         for start, end in occurrences(text, [phrase]):
-            if not touches(start, end, [*protected, *((e.start, e.end) for e in edits)]):
-                wanted = glossary.get(phrase, text[start:end])
-                if text[start].isupper() and not phrase[0].isupper() and wanted.islower():
-                    wanted = wanted[0].upper() + wanted[1:]
-                edits.append(Edit(start, end + (not wanted and text[end : end + 1] == " "), wanted))
+            taken = [*protected, *((edit.start, edit.end) for edit in edits)]
+            if touches(start, end, taken) or _NEGATION.match(text, end):
+                continue
+            if phrase in present:
+                edits.append(_replacing(text, start, end, phrase, present[phrase]))
+            else:
+                edits.append(Edit(start, end, text[start:end]))
     return sorted(edits, key=lambda edit: edit.start)
+
+
+def with_forms(glossary: Glossary) -> Glossary:
+    """With each phrase's plural, and its accents composed and not. Its own entries come first."""
+    return _with_forms(tuple(glossary.items()))
+
+
+@functools.lru_cache(8)
+def _with_forms(entries: tuple[tuple[str, str], ...]) -> Glossary:
+    named = {fold(part) for entry in entries for part in entry}
+    plurals = [(plural(p), plural(w)) for p, w in entries]
+    return {
+        unicodedata.normalize(form, phrase): wanted
+        for phrase, wanted in [*entries, *(own for own in plurals if fold(own[0]) not in named)]
+        for form in ("NFC", "NFD")
+    }
+
+
+def _replacing(text: str, start: int, end: int, phrase: str, wanted: str) -> Edit:
+    """In the letter case of what it replaces, and with the possessive ending that suits it."""
+    found = text[start:end]
+    if not wanted:
+        return Edit(start, end + (text[end : end + 1] == " "), "")
+    owns = _POSSESSIVE.match(text, end)
+    if owns and not (owns[2] and _OPEN_QUOTE.search(text, 0, end)):
+        is_plural = wanted.lower().endswith("s") and plural(wanted) == wanted
+        if bool(owns[2]) != is_plural:
+            end, wanted = owns.end(), wanted + (owns[1] or owns[2]) + "s" * (not is_plural)
+    # Capitals that the glossary itself gives the phrase, as in "FAQ", are not the writer's choice.
+    is_loud = found.isupper() and len(found) > 1 and not phrase.isupper()
+    if is_loud or (found.isupper() and (text[:start] + text[end:]).isupper()):
+        wanted = wanted.upper()
+    elif found[0].isupper() and (phrase[0].islower() or _SENTENCE_START.match(text, start)):
+        count = 0 if " " in found and found.istitle() and phrase.islower() else 1
+        wanted = regex.sub(r"\S+", _capitalised, wanted, count=count)
+    return Edit(start, end, wanted)
+
+
+def _capitalised(word: "regex.Match[str]") -> str:
+    return word[0].capitalize() if word[0].islower() else word[0]
 
 
 def spans_after(edits: Sequence[Edit], spans: Iterable[Span]) -> list[Span]:

@@ -45,3 +45,18 @@ def test_a_bad_table_is_refused(tmp_path, table, cause):
     (tmp_path / "labels.csv").write_text(table)
     with pytest.raises(UsageError, match=cause):
         read_labels(tmp_path / "labels.csv", STYLES)
+
+
+@pytest.mark.parametrize(
+    "header", ["to,grammar,meaning_kept,style_ok", "Target style,Is fluent,sameMeaning,Style OK?"]
+)
+def test_columns_are_known_by_their_other_names(tmp_path, header, caplog):
+    path = tmp_path / "labels.csv"
+    path.write_text(f"source,rewrite,{header},style_score,meaning_lost\na,b,kind,1,0,1,0.9,1")
+    np.testing.assert_equal(read_labels(path, STYLES)[1], [[1, 0, 1, 0]])
+    assert "not reading 'style_score', 'meaning_lost'" in caplog.text
+
+
+def test_our_guard_against_formulas_is_taken_off(tmp_path):
+    (path := tmp_path / "labels.csv").write_text("source,rewrite,to,sound\n'- a,'Tis b,kind,1")
+    assert read_labels(path, STYLES)[0] == [Pair("- a", "'Tis b", 1)]

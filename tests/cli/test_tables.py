@@ -94,6 +94,40 @@ def test_parquet_keeps_its_columns_and_types(transfer, tmp_path, capsysbinary, m
     assert ran.status == 2 and b"a.parquet as Parquet" in ran.err
 
 
+def test_parquet_from_spark_keeps_its_times_and_shows_the_new_columns(
+    transfer, tmp_path, capsysbinary
+):
+    key = b"org.apache.spark.sql.parquet.row.metadata"
+    times = [datetime.datetime(9999, 12, 31, 23, 59, 59, 999999), datetime.datetime(1, 1, 1), None]
+    source = pa.table({"text": [BAD] * 3, "until": times, "log": [[time] for time in times]})
+    fields = [{"name": name} for name in source.column_names]
+    path = tmp_path / "a.parquet"
+    options = {"use_deprecated_int96_timestamps": True, "store_schema": False}
+    with pq.ParquetWriter(path, source.schema, **options) as writer:
+        writer.write(source)
+        writer.add_key_value_metadata({key: json.dumps({"type": "struct", "fields": fields})})
+    ran = call(main, [*transfer, "--table", path, "--text-column", "text"], capsysbinary)
+    written = pq.ParquetFile(io.BytesIO(ran.out))
+    assert written.read(source.column_names).to_pylist() == source.to_pylist()
+    assert written.schema_arrow.field("until").type == pa.timestamp("us")
+    declared = json.loads(written.metadata.metadata[key])["fields"]
+    assert [field["name"] for field in declared] == written.schema_arrow.names
+    assert declared[-1] == {
+        "name": "style_score",
+        "type": "double",
+        "nullable": True,
+        "metadata": {},
+    }
+
+
+def test_a_glossary_has_an_encoding_of_its_own(transfer, tmp_path, capsys):
+    (path := tmp_path / "terms.csv").write_bytes("café,bistró\n".encode("cp1252"))
+    arguments, line = [*transfer, "--glossary", path], "The café was déjà vu.\n".encode()
+    assert_refused(call(main, arguments, capsys, line), "--glossary-encoding windows-1252")
+    ran = call(main, [*arguments, "--glossary-encoding=windows-1252"], capsys, line)
+    assert "bistró" in ran.out and "déjà" in ran.out
+
+
 def test_evaluation_writes_no_formula(tmp_path):
     _write_outputs(tmp_path, toy_corpus(), ("negative", "positive"), [["= a", "- b"]])
     assert (tmp_path / "rewrites.negative.tsv").read_text() == "'= a\t'- b\n"

@@ -70,3 +70,39 @@ def test_a_folders_parallel_lines_are_pairs_despite_blanks_and_held_out_lines(tm
 def test_unfit_pairs_are_refused(tmp_path, header, rows, cause):
     with pytest.raises(UsageError, match=cause):
         gather(Source(pairs=write(tmp_path / "a.csv", header, rows)))
+
+
+def test_json_keys_match_in_any_case_and_a_separator_may_end_each_row(tmp_path):
+    keys = [("curt", "polite"), ("Curt", " POLITE")]
+    lines = [json.dumps(dict(zip(keys[n % 2], row, strict=True))) for n, row in enumerate(ROWS)]
+    (tmp_path / "a.jsonl").write_text("\n" + "\n".join(lines))
+    corpus = gather(Source(pairs=write(tmp_path / "a.csv"))).corpus
+    assert gather(Source(pairs=tmp_path / "a.jsonl")).corpus == corpus
+    assert (
+        gather(Source(pairs=write(tmp_path / "b.csv", rows=[(*r, "") for r in ROWS]))).corpus
+        == corpus
+    )
+
+
+LONG = [(f"Fix {n}a {n}b {n}c now.", f"Please fix {n}a {n}b {n}c soon.") for n in range(24)]
+CURT, POLITE = zip(*LONG, strict=True)
+
+
+@pytest.mark.parametrize("aligned", [False, True])
+@pytest.mark.parametrize(
+    ("polite", "parts"), [(POLITE, LONG), (POLITE[1:], []), (POLITE[::-1], []), (["so " * 130], [])]
+)
+def test_a_long_pair_is_split_or_else_skipped_and_named(tmp_path, caplog, aligned, polite, parts):
+    rows = [(" ".join(CURT), " ".join(polite)), *ROWS]
+    source = Source(pairs=write(tmp_path / "a.csv", rows=rows))
+    if aligned:
+        files = {style: tmp_path / f"{style}.txt" for style in ("curt", "polite")}
+        for file, lines in zip(files.values(), zip(*rows, strict=True), strict=True):
+            file.write_text("\n".join(lines))
+        source = Source(files, aligned=True)
+    corpus, skipped = gather(source)
+    splits = (corpus.train, corpus.dev, corpus.test)
+    found = {pair for split in splits for pair in zip(split["curt"], split["polite"], strict=True)}
+    assert found == {*ROWS, *parts}
+    assert skipped == ({} if parts else {"pair that is too long": 1})
+    assert (f"line {2 - aligned}: skipped" in caplog.text) == (not parts)

@@ -41,7 +41,6 @@ def test_any_cells_are_read_back(rows, delimiter, titles):
     csv.writer(out, delimiter=delimiter).writerows([*titles, [" Text", "LABEL "], *rows])
     source = table(out.getvalue())
     assert [(row.text, row.style) for row in source.rows] == rows
-    assert source.title_rows == titles
 
 
 @pytest.mark.parametrize(
@@ -86,9 +85,9 @@ def test_bad_tables_are_refused(text, message):
 
 
 def test_the_writer_keeps_every_row_and_cell():
-    text = 'Title\ntext;score\n"a\nb";=1\n\nc;2;\nd'
+    text = 'Title\ntext;score\n"a\nb";=1\n\nc;2\nd'
     assert rewritten(text, ["x", -0.5]) == (
-        'Title\ntext;score;rewrite;score_2\n"a\nb";=1;x;-0.5\n\nc;2;x;-0.5;\nd;;x;-0.5\n'
+        'Title\ntext;score;rewrite;score_2\n"a\nb";=1;x;-0.5\n\nc;2;x;-0.5\nd;;x;-0.5\n'
     )
 
 
@@ -170,13 +169,38 @@ def test_a_row_with_too_many_cells_is_named(writer):
 
 
 @pytest.mark.parametrize(
+    ("rows", "line"),
+    [
+        ("1,The soup was awful, and cold,\n", 2),
+        ("1,The soup was awful, and cold,\n2,Fine.,\n", 2),
+        ("1,Awful, and cold,\n2,Slow, and rude,\n3,Fine.,\n", 2),
+        ("1,It cost 1,000,\n2,Fine.,\n", 2),
+        ("1,Fine.,,\n2,Awful, and cold,,\n3,Fine.,,\n", 3),
+        ("1,Fine.,\n" * 80 + "2,It cost 1,000,\n", 82),
+    ],
+)
+def test_a_row_wider_than_its_neighbours_is_faulty_though_it_ends_empty(rows, line):
+    with pytest.raises(UsageError, match=f"line {line}: . cells"):
+        rewritten("id,text,note\n" + rows, ["x", 1])
+
+
+@pytest.mark.parametrize("header", ["id,text", "id,text,"])
+@pytest.mark.parametrize("count", [1, 80])
+def test_a_separator_at_the_end_of_every_row_is_ordinary(header, count, warnings):
+    written = rewritten(header + '\n1,"Bad, and cold",' * count, ["x", 1])
+    rows = list(csv.DictReader(io.StringIO(written)))
+    assert [(row["text"], row["rewrite"]) for row in rows] == [("Bad, and cold", "x")] * count
+    assert not warnings
+
+
+@pytest.mark.parametrize(
     ("rows", "warning"),
     [
         (
             '1,"so bad,bad\n2,ok,good\n3,it was 12",good\n',
             "2: a quoted cell runs on to line 4",
         ),
-        ("1,a,b\n2,bad, and cold,\n", "line 3: 4 cells under 3"),
+        ("1,a,b,\n2,c,,\n", None),
         ("1,a,b\n2,the soup\nwas bad,bad\n", "line 3: 2 cells under 3"),
         ('1,"Well, yes\nand, no",bad\n\n,,\n', None),
     ],

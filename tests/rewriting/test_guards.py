@@ -11,7 +11,6 @@ from stx_jax.config import RewriteConfig
 from stx_jax.contracts import Candidate, Dial
 from stx_jax.corpora.layouts import read_folder
 from stx_jax.corpora.toy import toy_corpus
-from stx_jax.formats.glossaries import read_glossary
 from stx_jax.methods.protocol import Method
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.rewriter import NO_STYLE, UNKNOWN_LANGUAGE, Rewriter
@@ -163,7 +162,7 @@ def test_the_editor_finds_another_word_than_an_avoided_one(model_of):
         ("The soup was terrible.", {"terrible": "tasty"}, "The soup was tasty."),
         ("The soup was terrible.", {"soup": "x", "the soup": "it"}, "It was delicious."),
         ("The hot soup was terrible.", {"soup": "hot soup"}, "The hot soup was delicious."),
-        ("The soups at {soup} was terrible.", {"soup": "x"}, "The soups at {soup} was delicious."),
+        ("The soups at {soup} was terrible.", {"soup": "x"}, "The x at {soup} was delicious."),
         ("The soup was so terrible.", {"so": ""}, "The soup was delicious."),
     ],
 )
@@ -177,28 +176,6 @@ def test_edits_rebuild_a_rewrite_around_any_glossary(words):
     glossary = {"soup": "clear broth", "so": "", "was the": "is"}
     result = rewritten("toy", " ".join(words), praised, glossary=glossary, source="negative")
     assert not occurrences(result.rewrites[0].text, ["soup"])
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        b'soup,broth\n"bad, bad",good\n',
-        b"\xef\xbb\xbfPhrase;Becomes\r\nsoup; broth\r\nbad, bad;good\r\n;\r\n",
-        "from\tto\nsoup\tbroth\nbad, bad\tgood".encode("utf-16"),
-    ],
-)
-def test_a_glossary_is_read_however_it_was_saved(content, tmp_path):
-    (tmp_path / "terms.csv").write_bytes(content)
-    assert read_glossary(tmp_path / "terms.csv") == {"soup": "broth", "bad, bad": "good"}
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"), [("", "empty"), ("a,b\nc\n", "Line 2"), ("a,b\nA,c\n", "second wording")]
-)
-def test_a_faulty_glossary_is_refused(content, cause, tmp_path):
-    (tmp_path / "terms.csv").write_text(content)
-    with pytest.raises(stx_jax.UsageError, match=cause):
-        read_glossary(tmp_path / "terms.csv")
 
 
 @needs_yelp

@@ -1,7 +1,9 @@
 """A user's own verdicts on rewrites, from a table."""
 
+import logging
 import math
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from etils import epath
@@ -10,19 +12,33 @@ from jaxtyping import Float
 from stx_jax.checks.critic.signals import Pair
 from stx_jax.checks.soundness import QUESTIONS
 from stx_jax.errors import UsageError, unknown
-from stx_jax.formats.rows import cell_text
-from stx_jax.formats.table_writer import check_row
 from stx_jax.formats.tables import open_table
 from stx_jax.text.style_names import fold
 
 MAX_LABELS = 5_000
-_TARGETS = ("to", "target", "target_style")
+_COLUMNS = {  # and their other names, without spaces and marks
+    "source": "source",
+    "rewrite": "rewrite",
+    "to": "to|target|(to|target)style",
+    **{
+        name: f"(is|same|good|right|correct)?({words})(is)?"
+        "(ok|okay|kept|preserved|good|right|correct|match|matche[sd]|reached)?"
+        for name, words in {
+            "grammar": "grammar|grammatical|fluent|fluency",
+            "meaning": "meaning",
+            "style": "style",
+            "sound": "sound",
+        }.items()
+    },
+}
 _ANSWERS = {"": math.nan} | {
     word: value
     for value, words in enumerate(("0 0.0 no n false", "1 1.0 yes y true"))
     for word in words.split()
 }
 _FORM = "It needs the columns source, rewrite, to, and either sound or grammar, meaning and style."
+
+_log = logging.getLogger(__name__)
 
 
 def read_labels(
@@ -31,29 +47,40 @@ def read_labels(
     """The answers are to QUESTIONS and then "sound", with NaN where there is none."""
     table, named = open_table(path, "source", encoding), {fold(s): i for i, s in enumerate(styles)}
     pairs, labels = [], []
-    for row in table.rows:
-        cells = check_row(table, row).cells
-        items = (
-            cells.items() if isinstance(cells, Mapping) else zip(table.header, cells, strict=False)
-        )
-        fields = {fold(name): cell_text(cell) for name, cell in items}
+    ignored: dict[str, None] = {}
+    for row, cells in table.records():
+        columns = _columns(cells)
+        fields = {name: table.text(row, own, cells[own]) for name, own in columns.items()}
+        ignored |= {own: None for own in cells if own not in columns.values() and cells[own] != ""}
         if not any(map(str.strip, fields.values())):
             continue
         where = f"{table.name}, line {row.line}"
-        target = next((fields[name] for name in _TARGETS if name in fields), None)
+        target = fields.get("to")
         if target is None or "rewrite" not in fields:
             raise UsageError(f"{where}, has no {'rewrite' if target else 'target style'}. {_FORM}")
         if fold(target) not in named:
             raise UsageError(f"{where}: {unknown('style', target, styles)}")
         answers = [_answer(fields, name, where) for name in (*QUESTIONS, "sound")]
         if not np.isnan(answers).all():
-            pairs.append(Pair(row.text, fields["rewrite"], named[fold(target)]))
+            pairs.append(Pair(fields.get("source", ""), fields["rewrite"], named[fold(target)]))
             labels.append(_completed(*answers, where=where))
         if len(pairs) > MAX_LABELS:
             raise UsageError(f"{table.name} has over {MAX_LABELS:,} labels. A few hundred will do.")
+    if ignored:
+        _log.warning("%s: not reading %s. %s", table.name, ", ".join(map(repr, ignored)), _FORM)
     if not pairs:
         raise UsageError(f"{table.name} has no labelled row. {_FORM}")
     return pairs, np.array(labels)
+
+
+def _columns(names: Iterable[str]) -> dict[str, str]:
+    """The table's own name for each column that it has. Of several, the shortest counts."""
+    return {
+        column: name
+        for name in sorted(names, key=len, reverse=True)
+        for column, pattern in _COLUMNS.items()
+        if re.fullmatch(pattern, re.sub(r"[\W_]", "", name))
+    }
 
 
 def _answer(fields: Mapping[str, str], name: str, where: str) -> float:
