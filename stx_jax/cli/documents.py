@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _BY_SUFFIX = {
     **dict.fromkeys((".md", ".markdown", ".mdown"), "markdown"),
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    ".mdx": "mdx",
     ".eml": "email",
 }
 
@@ -25,7 +26,7 @@ _BY_SUFFIX = {
 def add_document_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--markup",
-        choices=("markdown", "html", "email", "none"),
+        choices=("markdown", "mdx", "html", "email", "none"),
         help="the input is one document (default: by FILE's ending); none reads it as lines",
     )
     parser.add_argument("--diff", action="store_true", help="print the changes as a unified diff")

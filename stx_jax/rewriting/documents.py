@@ -117,6 +117,7 @@ def _rewrite(text: str, parts: _Answered, rank: int) -> Rewrite:
         edits += written
         used += [r for excerpt, r in chosen.items() if r.edits and excerpt.passage not in refused]
         scores += [rewrite.style_score for rewrite in chosen.values()]
+        flags += part.flags if written else ()
         flags += [LEFT["markup"]] * bool(refused)
         flags += [LEFT[result.status] for result in answers.values() if result.status in LEFT]
     flags += [flag for rewrite in used for flag in rewrite.flags]

@@ -43,6 +43,18 @@ def test_a_document_is_known_by_its_name(transfer, page, model_of):
     assert transfer(page, "--markup=none").out.startswith("# Notes\n\n")
 
 
+def test_mdx_is_known_by_its_name(transfer, tmp_path):
+    code = 'export const note = "The soup was terrible."\n\n<Note>\n\n    The soup was '
+    (tmp_path / "a.mdx").write_text(code + "terrible.\n\n</Note>\n")
+    out = transfer(tmp_path / "a.mdx").out
+    assert out.startswith(code) and out.count("terrible") == 1
+
+
+def test_a_broken_dkim_signature_is_told(transfer):
+    ran = transfer("--markup=email", stdin=b"DKIM-Signature: v=1\n\nThe soup was terrible.\n")
+    assert "breaks the mail's DKIM signature" in ran.err
+
+
 def test_every_method_rewrites_documents(model_of, method):
     source = '<p class="terrible">The soup was <b>terrible</b>.</p>'
     (result,) = model_of(method).transfer(source, "positive", markup="html")

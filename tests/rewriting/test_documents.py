@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from stx_jax.errors import UsageError
+from stx_jax.formats.documents.mail import BREAKS_DKIM
 from stx_jax.formats.documents.markups import read_document
 from stx_jax.rewriting.documents import LEFT, rewrite_documents
 from stx_jax.rewriting.results import Result, Rewrite
@@ -149,6 +150,91 @@ def test_no_sentence_runs_across_a_templates_statement(markup):
     assert after == source.replace("was bad", "was good").replace("cold", "hot")
 
 
+@pytest.mark.parametrize("markup", ["markdown", "html"])
+@pytest.mark.parametrize(
+    "kept",
+    [
+        '<script/>var a = "bad";\n\nbad</script>',
+        '<SCRIPT src="a" />bad <p>bad</script>',
+        "<textarea/>bad</textarea>",
+        '<div translate="no">\n\nbad\n\n<div>\n\n- bad\n\n</div>\n\n*bad*\n\n</div>',
+        '<section class="a notranslate">\nbad\n\nbad </section>',
+        '<div\n\n translate="no" title="bad">bad</div>',
+        "<div><pre>\nbad\n\nbad\n</pre><!-- bad\n\nbad --><style>\n\nbad\n\n</style></div>",
+        "<svg>\n<title/><style/>\n\nbad\n\n</svg><svg/>",
+        '{% highlight ruby %}\nputs "bad"\n\nbad < 1 `\n<div>\n{% endhighlight %}',
+        "{%- raw -%}bad {{ bad }} {% if a %}bad{% endif %}{%- endraw -%}",
+        "{% comment %}bad{% comment %}bad{% endcomment %}\n\nbad{% endcomment %}",
+        "{% codeblock lang:js %}\n\nbad\n\n{% endcodeblock %}{% mermaid %}bad{% endmermaid %}",
+        "{{< highlight go >}}\nbad\n\nbad\n{{< /highlight >}} {{% code %}}bad{{% /code %}}",
+        '{% include a.html\n\n text="*bad* <b>bad</b>' + " bad" * 200 + '" %}',
+        '{{< figure alt="*so* bad" >}} {{ a | default: "<b>bad</b>" }} {{{ bad }}} ${bad}',
+        "{# bad\n\nbad #} {{!-- {{a}} bad\n\nbad --}} {{! bad }} {{-- bad --}} {* bad *}",
+        "<% if a < b # bad\n\n bad %> <%= a > 'bad' %> <%# bad %> <?= $a->bad ?>",
+        "@if ($bad)\n@php\n\nbad\n@endphp\n@endif",
+    ],
+)
+def test_code_and_untranslated_blocks_stay(markup, kept):
+    check(f"It was {{cold>hot}}.\n\n{kept}\n\nIt was {{bad>good}}.\n", markup)
+
+
+@pytest.mark.parametrize(
+    ("markup", "marked"),
+    [
+        ("html", "---\ntitle: bad\n---\n{% block a %}{% for a in bad %}{bad>good}{% endfor %}"),
+        ("html", "{% set a = 1 %}{bad>good}{% set b %}bad{% endset %}{{#if bad}}{bad>good}{{/if}}"),
+        ("html", """<a href="<?php echo "bad>" ?>" {% if a > bad %}b{% endif %}>{bad>good}</a>"""),
+        ("html", '<?xml version="1.0"?><script src="a"/><p>{bad>good}</p>'),
+        ("html", "<div/>" * 600 + "{bad>good}<span translate=no />bad"),
+        ("html", "<p>{n, plural, one {# {bad>good} cook} other {# {bad>good} cooks}}</p>"),
+        ("markdown", "`{% raw %}` is {bad>good}\n\n```\n{{\n```\n\n{bad>good} `{% endraw %}` }}"),
+        ("markdown", "A lone { is {bad>good}, as is <code>\n\n{bad>good} <iframe />\n\n{bad>good}"),
+        ("markdown", "{{< note >}}\n[{bad>good}]({{ site.url }}/bad)\n{{< /note >}} {#bad}"),
+        ("markdown", "import duties are {bad>good}\n\nexport is {bad>good}\n\n    bad"),
+        (
+            "mdx",
+            "<Tabs>\n  <Tab>\n    *{bad>good}*\n    ```js\n    bad {\n\n    bad\n    ```\n</Tab>",
+        ),
+        ("mdx", "<A>\n\n        It was {bad>good}: `{`, \\{, $\\{a'$ and {cold>hot}.\n\n</A>"),
+        ("mdx", "<A translate='no'>bad\n\nbad</A> {bad>good} <CodeBlock>\nbad\n</CodeBlock>"),
+    ],
+)
+def test_prose_beside_code_is_still_rewritten(markup, marked):
+    check(marked, markup)
+
+
+@pytest.mark.parametrize("markup", ["markdown", "mdx"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "marked",
+    [
+        'export const note = "the soup was bad"',
+        "import {\n  bad,\n\n  cold } from './bad'\nimport bad, * as a from 'a'\nimport 'bad.css'",
+        "export const a = {\n  b: 'bad }',\n\nbad: `\n\nbad ${c(`bad }`)}`, // bad }\n\nd: /[{]/}",
+        "export default function A() {\n\nreturn <p>It's bad :) http://bad</p>\n\n}",
+        "export const A = () =>\n\n<p>\n\n  bad\n\n</p>",
+        '<Note title="bad" on={() => a > "bad"} {...bad} style={{a: {b: "bad"}, c: 1}} />',
+        '<a.B\n  c={<D e="bad">bad</D>}\n\n  f="bad\n\nbad"\n>\n{bad>good}\n</a.B>',
+        "<A>\n<B c='bad'>It was {bad>good} {d.bad}</B>\n<>{cold>hot}</>\n</A>",
+        "{items.map(a => (\n\n<li key={a}>It's *bad*, {a}</li>\n\n))}",
+        'So {a ? "*bad*" : {b: `bad`}} is {bad>good} {/* bad }\n\nbad */}',
+    ],
+)
+def test_only_the_prose_of_mdx_changes(markup, line_end, marked):
+    check(f"# {{Terrible>Great}}\n{marked}\n\nIt was {{bad>good}}.".replace("\n", line_end), markup)
+
+
+def test_a_sentence_runs_across_inline_jsx_and_ends_at_a_block():
+    source = "<A>The <B c={1}>soup</B> of {a.b} was hot</A>\n<A>\n    So:\n    - one\n</A>"
+    rewritten(source, "mdx", swapping(seen=(seen := [])))
+    assert seen == ["The soup of {a.b} was hot", "So:", "one"]
+
+
+def test_javascript_that_never_closes_is_refused():
+    with pytest.raises(UsageError, match=r"'export const a = \{' never closes"):
+        rewritten("export const a = {\n\nbad", "mdx")
+
+
 def test_a_bodys_byte_order_mark_is_no_word():
     source, seen = "Content-Type: text/plain; charset=utf-8\n\n\ufeffbad soup\n", []
     assert rewritten(source, "email", swapping(seen=seen)) == source.replace("bad", "good")
@@ -234,6 +320,107 @@ def test_only_what_the_sender_wrote_changes(transfer, charset):
 def test_a_mail_that_cannot_be_changed_safely_is_left(source, caplog):
     assert rewritten(source, "email", swapping({"bad": "good", "cold": "brûlé"})) == source
     assert "klingon" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        '<div style="border:none;border-top:solid #E1E1E1 1.0pt"><p>Quen: A</p></div><p>bad',
+        "<p><b>From:</b> A<br>\n<b>Sent:</b> Monday<br><b>Subject:</b> bad<o:p></o:p></p><p>bad",
+        "<p><b>Von:</b> A<br><b>Gesendet:</b> Montag<br><b>Betreff:</b> bad</p><p>bad",
+        "<p>De&nbsp;: A</p><p>Envoyé&nbsp;: lundi</p><p>Objet&nbsp;: bad</p><p>bad",
+        '<hr><div id="x_divRplyFwdMsg">bad</div><div>bad</div>',
+        '<hr id="zwchr"><div>bad</div>',
+        "<br>-----Original Message-----<br>bad<p>bad",
+        "<div>-------- Message d'origine --------</div>bad",
+        "<div>Begin forwarded message:</div>bad",
+        "<div>On 3 May, at 9:00, A &lt;bad@example.com&gt; wrote:</div><div>bad</div>",
+        "<div>On 3 May, at 9:00, bad wrote:</div><blockquote>bad</blockquote>So {bad>good}",
+        "<br>&gt; bad<br>&gt; bad<br>So {bad>good}",
+        "<br>--&nbsp;<br>It is bad.<p>bad",
+        "<p>Sent from my bad phone</p>",
+        "<p>Kind regards,</p><p>Sam Lee</p><p>We are bad.</p><p>P.S. It was {bad>good}.</p>",
+        '<p><a name="_MailAutoSig">bad</a></p><p>bad</p>',
+        '<div id="ms-outlook-mobile-signature">bad</div><div class="ydp1yahoo_quoted">bad</div>',
+        '<div name="quote">bad</div><div id="sig123">bad</div><div class="zmail_extra">bad</div>',
+        '<div name="messageReplySection">bad</div><div data-marker="__SIG_PRE__">bad</div>',
+    ],
+)
+def test_an_html_body_keeps_what_the_sender_did_not_write(others):
+    check(f"Content-Type: text/html\n\n<div>It was {{cold>hot}}.\n{others}", "email")
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "others",
+    [
+        "Thanks,\nSam\nWe are bad.\n\nPS: it was {bad>good}.",
+        "Von: A\nGesendet: Montag\nAn: B\n\nbad",
+        "On 3 May, 9:00, bad wrote:\n\nbad",
+        "On 3 May, 9:00, bad wrote:\n\n> bad\n\nSo {bad>good}.",
+        "Thanks,\n\nIt was {bad>good}.\n\n{% if bad %}{bad>good}{% endif %}",
+    ],
+)
+def test_a_plain_body_keeps_what_the_sender_did_not_write(others, line_end):
+    check(f"To: a\n\nIt was {{cold>hot}}.\n\n{others}\n".replace("\n", line_end), "email")
+
+
+def test_a_letters_structure_is_no_part_of_a_sentence():
+    letter = "Hi Sam,\nThe soup was\ncold\n1. Bad wine\n(b) Bad tea\nCheers,\nAl"
+    for source in (f"\n{letter}", "Content-Type: text/html\n\n" + letter.replace("\n", "<br>")):
+        rewritten(source, "email", swapping(seen=(seen := [])))
+        assert seen == ["The soup was cold", "Bad wine", "Bad tea"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "body", "read"),
+    [
+        (
+            "; charset=ISO-2022-JP",
+            b"\x1b$@F|K\\\x1b(J a\x1b(B\n\x1b$BF|\x1b(B bad",
+            "日本 a 日 bad",
+        ),
+        ("; charset=utf-8 (Unicode)", "café bad".encode(), "café bad"),
+        (
+            ' (a); charset=(b)"cp1252" (c)\nContent-Transfer-Encoding: 8bit (d)',
+            b"\xe9 bad",
+            "é bad",
+        ),
+        ("; charset*=''iso-8859-15", b"\xa4 bad", "€ bad"),
+        (
+            "; charset=latin1\nContent-Transfer-Encoding: quoted-printable",
+            b"It=92s bad",
+            "It’s bad",
+        ),
+        ("; charset=us-ascii", b"It\x92s bad", "It’s bad"),
+        ("; charset=gb2312", "镕 bad".encode("gbk"), "镕 bad"),
+        ("; charset=iso-8859-1", "\ufeffé bad".encode(), "é bad"),
+        ("", "é bad".encode(), "é bad"),
+    ],
+)
+def test_a_body_is_read_in_the_charset_of_its_label(headers, body, read):
+    source = f"Content-Type: text/plain{headers}\n\n".encode() + body
+    after = through_a_file(source, "email", swapping(seen=(seen := [])))
+    assert (seen, after) == ([read], source.replace(b"bad", b"good"))
+
+
+def test_a_charset_of_seven_bits_holds_more_than_ascii():
+    source = "Content-Type: text/plain; charset=iso-2022-jp\n\n日 bad\n"
+    after = through_a_file(source.encode("iso-2022-jp"), "email", swapping({"bad": "好"}))
+    assert after.decode("iso-2022-jp") == source.replace("bad", "好")
+
+
+@pytest.mark.parametrize(
+    ("source", "flags"),
+    [
+        ("To: a\r\ndkim-signature: v=1;\r\n bh=a\r\n\r\nbad", (BREAKS_DKIM,)),
+        ("DKIM-Signature: v=1\n\nFine.", ()),
+        ("To: a\r\n\r\nbad\r\nDKIM-Signature: v=1", ()),
+    ],
+)
+def test_a_broken_dkim_signature_is_flagged(source, flags):
+    (result,) = rewrite_documents([source], "email", swapping())
+    assert result.rewrites[0].flags == flags
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,10 @@ A message is bytes. As a string, those that are not UTF-8 are the surrogates of 
 """
 
 import binascii
+import contextlib
 import dataclasses
 import email.parser
+import email.policy
 import functools
 import logging
 import re
@@ -16,11 +18,14 @@ from stx_jax.errors import UsageError
 from stx_jax.formats.documents.letters import read_html_letter, read_letter
 from stx_jax.formats.documents.parts import Part
 from stx_jax.formats.documents.passages import check_depth
-from stx_jax.formats.readers import codec_named
+from stx_jax.formats.readers import EncodingError, codec_named, decode
 from stx_jax.text.edits import Edit, apply_edits
 
 MAX_DEPTH = 16
 MAX_PARTS = 1000
+BREAKS_DKIM = "the rewrite breaks the mail's DKIM signature"
+_DKIM = re.compile(r"\ufeff?(?:[^\r\n].*\n)*?(?:DKIM|ARC-Message|DomainKey)-Signature ?:", re.I)
+_MAX_HEADER_CHARACTERS = 2000
 _PRINTABLE_LINE = re.compile(rb"(?:=[ \t]*\r?\n|[^\n])*+\n?")  # with its soft breaks
 _LINE = re.compile(rb"[^\n]*\n?")
 
@@ -29,14 +34,15 @@ _log = logging.getLogger(__name__)
 
 def mail_parts(source: str) -> list[Part]:
     start, parts = int(source.startswith("\ufeff")), []
+    flags = (BREAKS_DKIM,) if _DKIM.match(source) else ()
     for count, (headers, first, last) in enumerate(_leaves(source, start, len(source), 0), 1):
         if count > MAX_PARTS:
             raise UsageError(f"The mail has over {MAX_PARTS:,} parts, which is the limit.")
         is_attached = headers.get_content_disposition() == "attachment" or headers.get_filename()
         if headers.get_content_type() in ("text/plain", "text/html") and not is_attached:
             try:
-                parts.append(_Body(headers, source[first:last], first).part())
-            except (LookupError, UnicodeError, binascii.Error):
+                parts.append(_Body(headers, source[first:last], first).part(flags))
+            except (EncodingError, LookupError, UnicodeError, binascii.Error):
                 # With no word of the mail, since a service logs this too.
                 _log.warning(
                     "Part %d of the mail cannot be decoded, so it is left. Its charset or its "
@@ -55,6 +61,9 @@ def _leaves(
     # The parser would decode the body's surrogates, and only its length is wanted.
     head = re.sub(r"[\ud800-\udfff]", "?", source[start : blank.end() if blank else end])
     headers = email.parser.HeaderParser().parsestr(head)
+    for name in ("Content-Type", "Content-Transfer-Encoding"):
+        if name in headers:
+            headers.replace_header(name, _without_comments(name, headers[name]))
     headers.set_default_type(default)
     body = start + len(head) - len(str(headers.get_payload()))
     kind, boundary = headers.get_content_type(), headers.get_boundary()
@@ -77,6 +86,16 @@ def _leaves(
             yield from _leaves(source, first, end, depth + 1, inner)
 
 
+def _without_comments(name: str, value: str) -> str:
+    """Only the newer parser of `email` knows comments, and it is slow and fails on odd headers."""
+    if "(" in value and len(value) <= _MAX_HEADER_CHARACTERS:
+        with contextlib.suppress(IndexError, ValueError, RecursionError):
+            header = email.policy.default.header_fetch_parse(name, value)
+            kind = header.content_type if name == "Content-Type" else header.cte
+            return kind + "".join(str(header).partition(";")[1:])
+    return value
+
+
 @dataclasses.dataclass
 class _Body:
     headers: Message
@@ -86,41 +105,42 @@ class _Body:
     def __post_init__(self) -> None:
         self.raw = self.written.encode("utf-8", "surrogateescape")
         self.transfer = self.headers.get("Content-Transfer-Encoding", "7bit").strip().lower()
-        decode: dict[str, Callable[[bytes], bytes]] = {
+        unwrap: dict[str, Callable[[bytes], bytes]] = {
             "base64": binascii.a2b_base64,
             "quoted-printable": _unquoted,
         }
-        if self.transfer not in (*decode, "7bit", "8bit", "binary"):
+        if self.transfer not in (*unwrap, "7bit", "8bit", "binary"):
             raise LookupError(f"unknown transfer encoding {self.transfer!r}")
-        self.content = decode.get(self.transfer, bytes)(self.raw)
-        self.charset = self.headers.get_content_charset() or "us-ascii"
-        # Bytes beyond ASCII that no header owns up to are read as UTF-8, and none is added.
-        is_ascii = self.charset in ("us-ascii", "ascii")
-        try:
-            self.codec = codec_named("utf-8" if is_ascii else self.charset).codec_info.name
-        except UsageError:
-            raise LookupError(f"unknown charset {self.charset!r}") from None
-        if self.charset.startswith("utf-16"):  # the mark, if any, is kept as a character
-            self.codec = "utf-16-le" if self.content.startswith(b"\xff\xfe") else "utf-16-be"
-        self.text = self.content.decode(self.codec, "surrogateescape")
-        self.adds_ascii = is_ascii or (self.transfer == "7bit" and self.raw.isascii())
+        self.content = unwrap.get(self.transfer, bytes)(self.raw)
+        label = self.headers.get_content_charset()
+        texts, used = decode([self.content], codec_named(label or "utf-8"))
+        self.text, self.codec = "".join(texts), used.codec_info.name
+        self.is_ascii = label in (None, "", "us-ascii", "ascii")
+        self.is_7bit = self.transfer == "7bit" and self.raw.isascii()
         self.is_html = self.headers.get_content_subtype() == "html"
 
-    def part(self) -> Part:
+    def part(self, flags: tuple[str, ...]) -> Part:
         joins_lines = str(self.headers.get_param("delsp", "")).lower() == "yes"
         plain = functools.partial(read_letter, joins_lines=joins_lines)
-        self.text.encode(self.codec, "surrogateescape")  # what was read can be written
-        return Part(
-            self.text, read_html_letter if self.is_html else plain, self._edits, self._spell
-        )
+        self._encoded(self.text)  # what was read can be written
+        read = read_html_letter if self.is_html else plain
+        return Part(self.text, read, self._edits, self._spell, flags)
+
+    def _encoded(self, text: str) -> bytes:
+        return text.encode(self.codec, "surrogateescape")
 
     def _spell(self, text: str) -> str | None:
-        codec = "ascii" if self.adds_ascii else self.codec
-        spelt = text.encode(codec, "xmlcharrefreplace").decode(codec)
+        written = text.encode(self.codec, "xmlcharrefreplace")
+        if self.is_ascii or (self.is_7bit and not written.isascii()):
+            written = text.encode("ascii", "xmlcharrefreplace").decode().encode(self.codec)
+        spelt = written.decode(self.codec)
         return spelt if self.is_html or spelt == text else None
 
     def _edits(self, edits: list[Edit]) -> list[Edit]:
-        content = apply_edits(self.text, edits).encode(self.codec, "surrogateescape")
+        # Some charsets can write a text in several ways, and a line that stays keeps its own.
+        old, new = (_LINE.findall(self._encoded(apply_edits(self.text, e))) for e in ([], edits))
+        known = dict(zip(old, _LINE.findall(self.content), strict=False))
+        content = b"".join(known.get(line, line) for line in new)
         encode = {"base64": _as_base64, "quoted-printable": _as_printable}.get(self.transfer)
         raw = encode(content, self.raw) if encode else content
         rewritten = raw.decode("utf-8", "surrogateescape")

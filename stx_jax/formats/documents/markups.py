@@ -2,6 +2,7 @@
 
 import codecs
 import dataclasses
+import functools
 import io
 import re
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from stx_jax.formats.readers import codec_named, decode, iter_raw_lines, read_by
 
 MAX_DOCUMENT_BYTES = 50_000_000
 _PARTS: dict[str, Callable[[str], list[Part]]] = {
+    "mdx": lambda text: [Part(text, functools.partial(read_markdown, is_mdx=True))],
     "markdown": lambda text: [Part(text, read_markdown)],
     "html": lambda text: [Part(text, read_html)],
     "email": mail_parts,

@@ -20,6 +20,7 @@ class Part:
     read: Callable[[str], list[Passage]]
     to_document: Callable[[list[Edit]], list[Edit]] = list  # through its charset and its encoding
     spell: Callable[[str], str | None] = str  # added text as it can be held there, if it can
+    flags: tuple[str, ...] = ()  # what any change to it brings about
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_PART_CHARACTERS:

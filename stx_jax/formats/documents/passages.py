@@ -17,11 +17,14 @@ Locate = Callable[[int], int]  # from an offset in what was parsed to one in the
 
 LETTER = r"(?:(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])\w)"  # of a script that has spaces
 _WORD = regex.compile(LETTER + "+")
-_CHUNK = regex.compile(r"[^ \t\r\n\f|\ufeff]+(?: [^ \t\r\n\f|\ufeff]+)*|\||[ \t\r\n\f]+")
-_STATEMENT = regex.compile(r" ?(?:\{%.{0,300}?%\}|<%(?!=).{0,300}?%>) ?")  # of a template
-# What templates and dialects of Markdown read as syntax, where our parsers see text.
+# Unicode's noncharacters mask code: a value is part of its sentence, and a statement ends it.
+VALUE, STATEMENT = "\ufdd0", "\ufdd1"
+_MASK = regex.compile(f"{VALUE}+|{STATEMENT}+")
+_WRITTEN = rf"[^ \t\r\n\f|\ufeff{VALUE}{STATEMENT}]+"
+_CHUNK = regex.compile(rf"{_WRITTEN}(?: {_WRITTEN})*|\||[ \t\r\n\f]+|{_MASK.pattern}")
+# What dialects of Markdown read as syntax, where our parsers see text.
 _SYNTAX = regex.compile(
-    r"\{\{.{0,300}?\}\}|<%=.{0,300}?%>|\{[#.:][^{}]{0,200}\}|\[\[[^\[\]]{0,200}\]\]"
+    r"\[\[[^\[\]]{0,200}\]\]"
     r"|\[[!^@][^\[\]]{0,80}\]|\B:[\w+-]{1,40}:\B|<[^<>]{0,300}>|\b(?:https?://|www\.)\S+"
 )
 _CELL_OF_PROSE = regex.compile(r"\S \S+ \S|\p{L}[.!?。！？]$")
@@ -47,6 +50,7 @@ class Passage:
     escape: Escape  # makes added text plain
     shape: Hashable = None  # the markup in and around it, which a rewrite must leave as it is
     in_cell: bool = False
+    gaps: Sequence[Span] = ()  # a template's statements, or lines that a mail's sender only quotes
 
     @property
     def is_prose(self) -> bool:
@@ -57,10 +61,14 @@ class Passage:
 
     @property
     def stretches(self) -> list[Span]:
-        """What lies between a template's statements. No sentence runs across one."""
-        edges = [0, *(at for match in _STATEMENT.finditer(self.text) for at in match.span())]
-        pairs = zip(edges[::2], [*edges[1::2], len(self.text)], strict=True)
-        return [(start, end) for start, end in pairs if start < end]
+        """What lies between the gaps. No sentence runs across one."""
+        spans, start = [], 0
+        for end, after in [*sorted(self.gaps), (len(self.text), 0)]:
+            if words := self.text[start:end].strip(" "):
+                first = self.text.index(words, start)
+                spans.append((first, first + len(words)))
+            start = max(start, after)
+        return spans
 
     @functools.cached_property
     def protected(self) -> list[Span]:
@@ -92,7 +100,8 @@ class PassageBuilder:
                 self.space(first, last, "\n" in chunk[0] or "\r" in chunk[0])
             else:
                 place = self._locate(first)
-                self._add(chunk[0], range(place, place + len(chunk[0]) + 1))
+                places = range(place, place + len(chunk[0]) + 1)
+                self._add(chunk[0], places, fixed=chunk[0][0] in (VALUE, STATEMENT))
 
     def encoded(self, text: str, start: int, end: int) -> None:
         """An entity or an escape."""
@@ -106,7 +115,7 @@ class PassageBuilder:
             self._space = start, end, breaks_line
 
     def fixed(self, text: str, start: int, end: int) -> None:
-        if text := " ".join(text.split()):
+        if text := " ".join(_MASK.sub("…", text).split()):
             first, last = self._span(start, end)
             self._add(text, [first] * len(text) + [last], fixed=True)
 
