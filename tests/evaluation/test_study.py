@@ -112,6 +112,7 @@ def test_who_counts_as_a_rater(create, tmp_path, caplog):
     assert "1.json holds no answers" in caplog.text
     assert count(("Sam", 3, {}), ("sam", 2, {})) == (2, 5)
     assert count(("Sam", 3, {"id": "1"}), ("Sam", 2, {"id": "2"})) == (2, 5)
+    assert "two raters named 'Sam'" in caplog.text
     newer, older = ({"id": "1", "saved": f"2025-01-0{day}"} for day in (2, 1))
     assert count(("Sam", 9, newer), ("Sam", 2, older)) == (1, 9)
 

@@ -32,9 +32,6 @@ class PretrainedClassifier:
         chunks = _chunks(self._network, texts)
         return [row for ids in chunks for row in self._network.class_logits(ids).tolist()]
 
-    def classify(self, texts: Sequence[str]) -> list[int]:
-        return [int(np.argmax(row)) for row in self.logits(texts)]
-
 
 class PretrainedLanguageModel:
     def __init__(self, name: str) -> None:

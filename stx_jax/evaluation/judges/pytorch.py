@@ -16,7 +16,6 @@ _MAX_TOKENS = 512
 class TorchClassifier:
     def __init__(self, name: str) -> None:
         self._tokenizer, self._model = _load(name, transformers.AutoModelForSequenceClassification)
-        self.labels = [label for _, label in sorted(self._model.config.id2label.items())]
 
     def logits(self, texts: Sequence[str]) -> list[list[float]]:
         rows = _encode(self._tokenizer, self._model, texts, special_tokens=True)

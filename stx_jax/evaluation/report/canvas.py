@@ -86,7 +86,8 @@ def name_points(axes: Axes, points: Sequence[tuple[float, float, str, str]]) -> 
     x, y = np.vstack([np.empty((0, 2)), *drawn]).T
     if texts:
         leader = {"arrowstyle": "-", "color": "#b6bdc9", "lw": 0.6}
-        adjust_text(texts, x, y, ax=axes, expand=(1.2, 1.5), iter_lim=300, arrowprops=leader)
+        spacing = {"expand": (1.3, 1.6), "force_static": 0.4, "force_text": 0.6}
+        adjust_text(texts, x, y, ax=axes, iter_lim=300, arrowprops=leader, **spacing)
 
 
 def as_svg(figure: Figure) -> Markup:

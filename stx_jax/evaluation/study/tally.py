@@ -43,19 +43,23 @@ def _votes_by_rater(
     """Names may be shared, so the page gives each rater an id. Its newest file has all answers."""
     what = "answers downloaded from a study's page"
     sheets = [(_read(path, {"study", "rater", "answers"}, what), path) for path in paths]
-    votes, files = {}, dict[str, epath.PathLike]()
+    votes, named = dict[str, np.ndarray](), dict[str, tuple[str, epath.PathLike]]()
     for sheet, path in sorted(sheets, key=lambda pair: str(pair[0].get("saved", ""))):
         if sheet["study"] != key["study"]:
             raise UsageError(f"{path} answers another study than {directory}. Leave it out.")
         if not (counts := _count(sheet["answers"], key, path)).any():
             _log.warning("%s holds no answers, so it is left out.", path)
             continue
-        if (rater := str(sheet.get("id", sheet["rater"]))) in files and "id" not in sheet:
+        name = str(sheet["rater"])
+        rater = str(sheet.get("id", name))
+        if (first := named.setdefault(name, (rater, path)))[0] != rater:
+            _log.warning("%s and %s count as two raters named %r.", first[1], path, name)
+        elif rater in votes and "id" not in sheet:
             raise UsageError(
-                f"{files[rater]} and {path} are both by {rater!r}. If they are two people, change "
+                f"{first[1]} and {path} are both by {name!r}. If they are two people, change "
                 "the name inside one file. If not, give only the newer."
             )
-        votes[rater], files[rater] = counts, path
+        votes[rater] = counts
     return list(votes.values())
 
 
