@@ -7,7 +7,9 @@ Rows may come out in another order. Each row's rewrite is the same however the w
 """
 
 import argparse
+import os
 
+import jax
 import pyarrow as pa
 import ray
 
@@ -17,7 +19,11 @@ import stx_jax
 class Rewriter:
     """One for each worker, so that the model is loaded and compiled once there."""
 
-    def __init__(self, model: str, column: str, to: str) -> None:
+    def __init__(self, model: str, column: str, to: str, gpus: float) -> None:
+        if gpus:
+            os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # it may be shared
+        else:
+            jax.config.update("jax_platforms", "cpu")
         self.model, self.column, self.to = stx_jax.load(model), column, to
 
     def __call__(self, rows: pa.Table) -> pa.Table:
@@ -50,14 +56,24 @@ def main() -> None:
     args = parser.parse_args()
 
     # A wrong model, style or column fails here, and not once in every worker.
-    stx_jax.load(args.model).transfer([], to=args.to)
+    # On the CPU, since JAX would keep most of a GPU's memory from the workers.
+    Rewriter(args.model, args.text_column, args.to, gpus=0).model.transfer([], to=args.to)
     ray.init(args.address, include_dashboard=False)
+    if (args.address or os.environ.get("RAY_ADDRESS", "local")) == "local":  # a cluster may grow
+        for kind, each in (("CPU", args.cpus), ("GPU", args.gpus)):
+            if (wanted := args.workers * each) > (held := ray.cluster_resources().get(kind, 0)):
+                parser.error(f"the workers ask for {wanted:g} {kind}s, and Ray has {held:g} here")
+    # Listing, reading and writing files wait for a whole CPU that no worker has reserved.
+    # Ray only counts CPUs, so a worker that reserves fewer may still use them all.
+    cpus = ray.cluster_resources().get("CPU", 0)
+    if 0 <= cpus - args.workers * args.cpus < 1:
+        args.cpus = max(cpus - 1, 0) // args.workers
     rows = ray.data.read_parquet(args.source)
     if args.text_column not in (columns := rows.columns() or []):
         parser.error(f"{args.source} has no column {args.text_column!r}, only {', '.join(columns)}")
     rows.map_batches(
         Rewriter,
-        fn_constructor_args=(args.model, args.text_column, args.to),
+        fn_constructor_args=(args.model, args.text_column, args.to, args.gpus),
         batch_format="pyarrow",
         batch_size=512,
         compute=ray.data.ActorPoolStrategy(size=args.workers),
