@@ -15,10 +15,11 @@ import numpy as np
 
 import stx_jax
 from stx_jax.api.model import load_rewriter
-from stx_jax.backbones.seq2seq.base import Base
-from stx_jax.backbones.seq2seq.decoder import GREEDY, Decoder, Task, room_for
-from stx_jax.backbones.seq2seq.families import FAMILIES
-from stx_jax.backbones.seq2seq.network import Weights
+from stx_jax.backbones.base import Base
+from stx_jax.backbones.engine import GREEDY, Engine, Task, room_for
+from stx_jax.backbones.families import bart
+from stx_jax.backbones.linear import Weights
+from stx_jax.backbones.tensors import Tensors
 from stx_jax.cli.console import Parser, at_least, command, keep_compiled_code, keep_freed_memory
 from stx_jax.corpora.layouts import read_folder
 from stx_jax.decoding.drafted import Search
@@ -49,22 +50,23 @@ def fine_tuned(base: Base, learnt: Weights, style: int) -> tuple[Any, Weights]:
         eos_token_id=base.end,
         pad_token_id=network.config.pad_token_id,
     )
-    tensors = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
-    weights = model.merged(FAMILIES["bart"].weights(base.files.config, tensors), learnt["adapters"])
-    weights["decoder"]["norm"]["bias"] += np.asarray(model.steering(base.shape, learnt)[style])
+    tensors = Tensors({name: tensor.numpy() for name, tensor in network.state_dict().items()})
+    weights = model.merged(bart.weights(base.files.config, tensors), learnt["adapters"])
+    steering = np.asarray(model.steering(base.config, learnt)[style])
+    weights["decoder"]["embedding_norm"]["bias"] += steering
     return network, weights
 
 
 def ours(base: Base, weights: Weights, dtype: Any) -> Racer:
-    unsteered = np.zeros((1, base.shape.width), np.float32)
-    decoder = Decoder(base.shape, weights, unsteered, dtype)
+    unsteered = np.zeros((1, base.config.width), np.float32)
+    engine = Engine(base.config, weights, unsteered, dtype, GREEDY)
 
     def race(sentences: Tokens, size: int) -> Tokens:
         searches = [Search(base.prompt, (*ids, base.end), room_for(len(ids))) for ids in sentences]
         tasks = [Task(base.as_source(ids), s) for ids, s in zip(sentences, searches, strict=True)]
-        for part in [[task] for task in tasks] if size == 1 else [tasks]:
-            decoder.run(part, GREEDY)
-        return [[t for path in s.finished for t in path.tokens[len(s.prompt) :]] for s in searches]
+        parts = [[task] for task in tasks] if size == 1 else [tasks]
+        found = [hypotheses for part in parts for hypotheses in engine.generate(part)]
+        return [[*best[0].tokens, base.end] if best else [] for best in found]
 
     return race
 
@@ -158,7 +160,10 @@ def public_rate(run: str, lines: Sequence[str], source: str, target: str) -> flo
 
 def run(args: argparse.Namespace) -> None:
     rewriter, _ = load_rewriter(args.run, {})
-    if not isinstance(rewriter.method, FineTuned) or rewriter.method.base.shape.is_t5:
+    if (
+        not isinstance(rewriter.method, FineTuned)
+        or rewriter.method.base.files.config["model_type"] != "bart"
+    ):
         raise UsageError(f"{args.run} must be a run of the pretrained method on a BART.")
     base, (source, target, *_) = rewriter.method.base, rewriter.styles
     dev = read_folder(args.data).dev[source]

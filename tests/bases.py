@@ -3,12 +3,13 @@
 import itertools
 import json
 
+import jax
 import numpy as np
 import tokenizers
 from safetensors.numpy import save_file
 from tokenizers import decoders, models, pre_tokenizers, processors, trainers
 
-from stx_jax.backbones.stack.weights import FAMILIES
+from stx_jax.backbones.families import bert
 from stx_jax.corpora.toy import TOY_STYLES, toy_corpus
 from stx_jax.text.prose import as_prose
 
@@ -101,14 +102,14 @@ def write_base(folder, kind="bart", layers=1, seed=0):
 
 
 def save_random_bert(folder, words, width=32):
-    generator, names = np.random.default_rng(0), FAMILIES["bert"]
+    generator, names = np.random.default_rng(0), bert.Names()
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *filter(None, words)]
     tensors = {
-        f"{names.words}.weight": generator.normal(size=(len(words), width)),
-        f"{names.positions}.weight": generator.normal(0, 0.1, (200, width)),
+        "embeddings.word_embeddings.weight": generator.normal(size=(len(words), width)),
+        "embeddings.position_embeddings.weight": generator.normal(0, 0.1, (200, width)),
     }
-    layer = [f"encoder.layer.0.{name}" for part in names.parts for name in part.split("+")]
-    for name in *layer, "embeddings.LayerNorm", *names.word_head[:2]:
+    layer = [f"encoder.layer.0.{name}" for name in jax.tree.leaves(names.block)]
+    for name in *layer, "embeddings.LayerNorm", names.transform, names.output_norm:
         matrix = generator.normal(0, 0.05, (width, width))
         tensors[f"{name}.weight"] = np.ones(width) if "Norm" in name else matrix
         tensors[f"{name}.bias"] = np.zeros(width)

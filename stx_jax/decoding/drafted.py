@@ -1,8 +1,8 @@
 """Greedy search and its nearest alternatives, with the source as a draft.
 
 Most of a rewrite is its source. So each pass of the decoder is given the next token together with
-the source's tokens after it, and all that it confirms come at the price of one. What the decoder
-has said is kept in a tree, and the search reads only that: the draft decides how soon an answer is
+the source's tokens after it, and all that it confirms come at the price of one. The decoder's
+scores are kept in a tree, and the search reads only that: the draft decides how soon an answer is
 known, never what it is.
 """
 
@@ -23,34 +23,39 @@ class Path(NamedTuple):
     in_step: bool = True  # its last token was the draft's
 
 
+class Hypothesis(NamedTuple):
+    tokens: Prefix  # without the prompt and the token that ends them
+    log_probability: float  # as the decoder gave it, whatever the adjustment
+
+
 @dataclasses.dataclass
 class Search:
     """`branches` says how many further paths each round starts from the paths so far."""
 
     prompt: Prefix
     draft: Prefix  # ends with the token that ends a rewrite
-    longest: int  # a path that reaches this length is given up
+    max_length: int  # a path that reaches this length is given up
     branches: Sequence[int] = ()
     margin: float = float("inf")  # of regret
     # Rescores the decoder's choices after a path; a choice left out is forbidden.
     adjust: Callable[[Path, Choices], Choices] = lambda path, choices: choices
 
     def __post_init__(self) -> None:
-        self.told: dict[Prefix, Choices] = {}
+        self.choices: dict[Prefix, Choices] = {}  # after each prefix; an engine fills it
         self.finished: list[Path] = []
         self._open = [Path(self.prompt, 0.0, 0)]
-        self._turns: list[tuple[float, Path, int]] = []
+        self._alternatives: list[tuple[float, Path, int]] = []
         self._rounds = list(self.branches)
 
     def advance(self) -> bool:
-        """Goes as far as `told` allows, and says whether it needs more."""
+        """Goes as far as `choices` allows, and says whether it needs more."""
         while True:
             self._open = [rest for path in self._open if (rest := self._follow(path))]
             if self._open or not self._rounds:
                 return bool(self._open)
-            self._turns.sort()
+            self._alternatives.sort()
             count = self._rounds.pop(0)
-            taken, self._turns = self._turns[:count], self._turns[count:]
+            taken, self._alternatives = self._alternatives[:count], self._alternatives[count:]
             self._open = [self._after(path, token, regret) for regret, path, token in taken]
 
     def wanted(self, count: int) -> list[Prefix]:
@@ -58,26 +63,29 @@ class Search:
         asked = [path.tokens for path in self._open]
         for ahead in range(1, count):
             for path in self._open:
-                if path.place + ahead < len(self.draft) and len(path.tokens) + ahead < self.longest:
-                    asked.append(path.tokens + self.draft[path.place : path.place + ahead])
+                end = path.place + ahead
+                if end < len(self.draft) and len(path.tokens) + ahead < self.max_length:
+                    asked.append(path.tokens + self.draft[path.place : end])
         return asked[:count]
 
-    def likelihood(self, path: Path) -> float:
-        """The log-probability of a path, as the decoder gave it."""
-        places = range(len(self.prompt), len(path.tokens))
-        return sum(dict(self.told[path.tokens[:at]])[path.tokens[at]] for at in places)
+    def hypotheses(self) -> list[Hypothesis]:
+        found, start = [], len(self.prompt)
+        for tokens, *_ in self.finished:
+            scores = (dict(self.choices[tokens[:i]])[tokens[i]] for i in range(start, len(tokens)))
+            found.append(Hypothesis(tokens[start:-1], sum(scores)))
+        return found
 
     def _follow(self, path: Path) -> Path | None:
         """Greedily. None once it has ended."""
         while len(path.tokens) == len(self.prompt) or path.tokens[-1] != self.draft[-1]:
-            if len(path.tokens) >= self.longest:
+            if len(path.tokens) >= self.max_length:
                 return None
-            if path.tokens not in self.told:
+            if path.tokens not in self.choices:
                 return path
-            if not (choices := self.adjust(path, self.told[path.tokens])):
+            if not (choices := self.adjust(path, self.choices[path.tokens])):
                 return None
             if self._rounds:
-                self._turns += [
+                self._alternatives += [
                     (regret, path, token)
                     for token, score in choices[1:]
                     if (regret := path.regret + choices[0][1] - score) <= self.margin

@@ -29,7 +29,7 @@ def finish(search, choices, width, size=LONGEST):
         for prefix in placed:
             ancestors = [prefix[:end] for end in range(1, len(prefix) + 1)]
             assert [held[slot] for slot in slots.lines[prefix]] == ancestors
-            search.told[prefix] = choices(prefix)
+            search.choices[prefix] = choices(prefix)
         passes += 1
     return passes
 
@@ -44,7 +44,8 @@ def test_the_output_is_greedys_whatever_the_draft(seed, draft, width):
         tokens += (choices(tokens)[0][0],)
     search = Search(PROMPT, draft, LONGEST)
     finish(search, choices, width)
-    assert [path.tokens for path in search.finished] == [tokens] * (tokens[-1] == END)
+    score = sum(choices(tokens[:end])[0][1] for end in range(1, len(tokens)))
+    assert search.hypotheses() == [(tokens[1:-1], score)] * (tokens[-1] == END)
 
 
 @given(st.integers(), drafts, st.integers(2, 12))

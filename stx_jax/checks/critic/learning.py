@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stx_jax.backbones.stack.packing import ROW
-from stx_jax.backbones.stack.weights import Params
+from stx_jax.backbones.encoder import ROW_LENGTH
+from stx_jax.backbones.linear import Weights
 from stx_jax.checks.critic.examples import Example
 from stx_jax.checks.critic.reading import Reader, Scale
 from stx_jax.checks.critic.style_head import train_head
@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 def learn_styles(
     reader: Reader, examples: Iterator[Example], styles: int, seconds: float, seed: int
-) -> tuple[Scale, Params]:
+) -> tuple[Scale, Weights]:
     """From as many examples as the base model has time to read."""
     deadline = time.monotonic() + _READING * seconds
     texts, held, values, scale = [], [], 0, None
@@ -30,7 +30,7 @@ def learn_styles(
         readings = reader.read([example.text for example in chunk])
         scale = scale or Scale.of(readings)
         for example, reading in zip(chunk, readings, strict=True):
-            texts.append(scale.applied(reading).states[:ROW].astype(np.float16))
+            texts.append(scale.applied(reading).states[:ROW_LENGTH].astype(np.float16))
             held.append(np.isin(np.arange(styles), example.styles))
             values += texts[-1].size
         if time.monotonic() > deadline or values > _MOST_VALUES:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
+from stx_jax.backbones.encoder import Encoder
 from stx_jax.backbones.hub import Pretrained
-from stx_jax.backbones.stack.network import Network
 from stx_jax.errors import UsageError
 from stx_jax.text.prose import as_prose, attach_marks
 from stx_jax.text.words import TextForm
@@ -54,24 +54,24 @@ class Changes(NamedTuple):
 
 class Reader:
     def __init__(self, base: Pretrained, form: TextForm) -> None:
-        self.network, self.form = Network(base), form
-        masks = [i for i in map(self.network.tokenizer.token_to_id, _MASKS) if i is not None]
-        if self.network.architecture.causal or not self.network.predicts_words or not masks:
+        self.encoder, self.form = Encoder(base), form
+        masks = [i for i in map(self.encoder.tokenizer.token_to_id, _MASKS) if i is not None]
+        if self.encoder.causal or not self.encoder.output or not masks:
             raise UsageError(
                 f"{base.name} cannot guess a masked word. As --base, give a masked language model "
                 "such as FacebookAI/roberta-base or google-bert/bert-base-multilingual-cased."
             )
         self.mask = masks[0]
-        self._depth = math.ceil(_DEPTH * len(self.network.layers))
+        self._depth = math.ceil(_DEPTH * self.encoder.config.encoder_layers)
 
     def fits(self, text: str) -> bool:
         is_short = len(text) <= _MOST_CHARACTERS
-        return is_short and not self.network.encode([self._prose(text)])[0].overflowing
+        return is_short and not self.encoder.tokenize([self._prose(text)])[0].overflowing
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
         prose = list(map(self._prose, texts))
-        encodings = self.network.encode(prose)
-        (states,) = self.network.states([encoding.ids for encoding in encodings], self._depth)
+        encodings = self.encoder.tokenize(prose)
+        states = self.encoder.states([encoding.ids for encoding in encodings], self._depth)
         readings, start = [], 0
         for text, encoding in zip(prose, encodings, strict=True):
             words, end = self.form.split(text), start + len(encoding)

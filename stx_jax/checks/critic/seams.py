@@ -30,8 +30,8 @@ def surprisals(reader: Reader, sides: Sequence[tuple[Reading, Changes]]) -> list
     found = [np.zeros(len(reading.tokens)) for reading, _ in sides]
     if asked:
         side, number, place, token = np.transpose(asked)
-        starts, network = np.cumsum([0, *map(len, passes)]), reader.network
-        nats = network.surprisal(network.last_states(list(passes))[starts[number] + place], token)
+        starts, encoder = np.cumsum([0, *map(len, passes)]), reader.encoder
+        nats = encoder.surprisal(encoder.states(list(passes))[starts[number] + place], token)
         for own, at, value in zip(side, place, nats, strict=True):
             found[own][at] = value
     return found

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from stx_jax.backbones.stack.weights import Params
+from stx_jax.backbones.linear import Weights
 from stx_jax.checks.critic import meaning, seams
 from stx_jax.checks.critic.reading import Reader, Reading, Scale, changes
 from stx_jax.checks.critic.style_head import style_logits
@@ -27,7 +27,7 @@ class Pair(NamedTuple):
 class Gauge:
     reader: Reader
     scale: Scale
-    head: Params
+    head: Weights
     vocabulary: Vocabulary
     classifier: NgramClassifier
 

@@ -9,7 +9,8 @@ from flax import traverse_util
 
 from stx_jax import storage
 from stx_jax.backbones.hub import Pin
-from stx_jax.backbones.stack.weights import Params
+from stx_jax.backbones.linear import Weights
+from stx_jax.backbones.tensors import split_fused
 from stx_jax.checks.critic.reading import Scale
 from stx_jax.checks.soundness import Coefficients
 from stx_jax.errors import UsageError
@@ -23,7 +24,7 @@ _DESCRIPTION, _HEAD = "critic.json", "critic.npz"
 class Fitted:
     base: Pin
     scale: Scale
-    head: Params
+    head: Weights
     coefficients: Coefficients
 
 
@@ -44,7 +45,7 @@ def load_fitted(folder: epath.Path) -> Fitted | None:
     content = files.read_all([_DESCRIPTION, _HEAD])
     with files.parsing(_HEAD):
         arrays = traverse_util.unflatten_dict(storage.parse_arrays(content[_HEAD]), sep="/")
-        scale, head = Scale(**arrays["scale"]), arrays["head"]
+        scale, head = Scale(**arrays["scale"]), _upgraded(arrays["head"])
     with files.parsing(_DESCRIPTION):
         description = json.loads(content[_DESCRIPTION])
         if description["version"] == VERSION:
@@ -53,3 +54,15 @@ def load_fitted(folder: epath.Path) -> Fitted | None:
         f"The critic in {folder} is from another version of stx_jax. Upgrade stx_jax, or run "
         "`stx critic` again."
     )
+
+
+def _upgraded(head: Weights) -> Weights:
+    """The first critics stored their block as "layer", with one fused attention projection."""
+    if old := head.pop("layer", None):
+        head["block"] = {
+            "self_attention": split_fused(old["attention_in"]) | {"out": old["attention_out"]},
+            "self_attention_norm": old["attention_norm"],
+            "mlp": {"up": old["hidden_in"], "down": old["hidden_out"]},
+            "mlp_norm": old["hidden_norm"],
+        }
+    return head

@@ -4,6 +4,7 @@ It learns from the corpus alone, so the styles' names need mean nothing.
 """
 
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -14,13 +15,16 @@ import numpy as np
 import optax
 from jaxtyping import Array, Float, Int
 
-from stx_jax.backbones.stack.modules import Architecture, Layer, Linear, States
-from stx_jax.backbones.stack.packing import ROW, pack
-from stx_jax.backbones.stack.weights import Params
+from stx_jax.backbones.block import Block, States, mask_bias
+from stx_jax.backbones.config import TransformerConfig
+from stx_jax.backbones.encoder import ROW_LENGTH
+from stx_jax.backbones.linear import Linear, Weights
+from stx_jax.backbones.packing import PADDING, batches, fill_rows, pack, per_sequence
 
-_WIDTH = 128
 _STEPS, _EPOCHS = 300, (4, 12)  # the steps wanted, and the fewest and most passes over the texts
-_LAYER = Architecture(heads=4, hidden_width=256, activation="gelu_new", epsilon=1e-5, causal=False)
+_BLOCK = TransformerConfig(
+    width=128, mlp_width=256, num_heads=4, activation="gelu_new", sum_in_order=True
+)
 _ROWS, _RATE, _DECAY, _DROPOUT, _SMOOTHING = 8, 2e-3, 0.1, 0.15, 0.02
 Sentence = Float[np.ndarray, "tokens width"]
 
@@ -33,27 +37,24 @@ class StyleHead(nn.Module):
         self, states: States, segments: Int[Array, "rows tokens"]
     ) -> Float[Array, "rows tokens styles"]:
         """Each token gets the logits of its whole text: those of the most telling place in it."""
-        states = nn.LayerNorm(name="norm")(Linear(_WIDTH, name="narrow")(states))
-        states = Layer(_LAYER, name="layer")(states, segments)
+        states = nn.LayerNorm(name="norm")(Linear(_BLOCK.width, name="narrow")(states))
+        together = segments[:, :, None] == segments[:, None]
+        states, _ = Block(_BLOCK, name="block")(states, mask_bias(together))
         logits = Linear(self.styles, name="styles")(states)
-        together = segments[:, :, None, None] == segments[:, None, :, None]
-        return jnp.where(together, logits[:, None], -jnp.inf).max(axis=2)
+        return jnp.where(together[..., None], logits[:, None], -jnp.inf).max(axis=2)
 
 
-def style_logits(params: Params, texts: Sequence[Sentence]) -> Float[np.ndarray, "texts styles"]:
-    found = np.zeros((len(texts), len(params["styles"]["bias"])), np.float32)
-    states = np.concatenate(texts)
-    for tokens, _, segments in pack(list(map(len, texts)), rows=1):
-        logits = np.asarray(_apply(params, states[tokens], segments))
-        found[segments[segments >= 0]] = logits[segments >= 0]
-    return found
+def style_logits(params: Weights, texts: Sequence[Sentence]) -> Float[np.ndarray, "texts styles"]:
+    states, rows = np.concatenate(texts), batches(_numbered(texts), ROW_LENGTH)
+    found = per_sequence(lambda row: _apply(params, states[row.tokens], row.segments), rows)
+    return np.array([logits[0] for logits in found])
 
 
 def train_head(
     texts: Sequence[Sentence], held: Float[np.ndarray, "texts styles"], seed: int
-) -> Params:
+) -> Weights:
     """`held` is 1 for each style that a text holds. No text is longer than a row."""
-    epoch = sum(map(len, texts)) / (_ROWS * ROW)
+    epoch = sum(map(len, texts)) / (_ROWS * ROW_LENGTH)
     steps = 10 + int(np.clip(_STEPS, *np.multiply(_EPOCHS, epoch)))
     schedule = optax.warmup_cosine_decay_schedule(0, _RATE, steps // 10, steps)
     optimizer = optax.chain(
@@ -68,7 +69,7 @@ def train_head(
 
     @functools.partial(jax.jit, donate_argnums=0)
     def update(carried: Any, states: States, segments: Array, wanted: Array, weight: Array) -> Any:
-        def loss(params: Params) -> Array:
+        def loss(params: Weights) -> Array:
             logits = head.apply({"params": params}, states, segments)
             return jnp.sum(weight[..., None] * optax.sigmoid_binary_cross_entropy(logits, wanted))
 
@@ -88,18 +89,25 @@ def _batches(
     texts: Sequence[Sentence], wanted: Float[np.ndarray, "texts styles"], seed: int
 ) -> Iterator[tuple[np.ndarray, ...]]:
     generator, lengths = np.random.default_rng(seed), np.array([len(text) for text in texts])
-    count, width = max(1, int(_ROWS * ROW / lengths.mean())), texts[0].shape[1]
+    count, width = max(1, int(_ROWS * ROW_LENGTH / lengths.mean())), texts[0].shape[1]
     while True:
         order = generator.permutation(len(texts))
         for start in range(0, len(order), count):
             chosen = order[start : start + count]
-            tokens, positions, segments = next(pack(lengths[chosen].tolist(), _ROWS, whole=True))
+            some = [texts[index] for index in chosen]
+            rows = fill_rows(lengths[chosen].tolist(), ROW_LENGTH) + [[]] * _ROWS
+            tokens, positions, segments = pack(_numbered(some), rows[:_ROWS], ROW_LENGTH)
             kept = (generator.random((_ROWS, 1, width)) > _DROPOUT) / np.float32(1 - _DROPOUT)
-            states = np.concatenate([texts[i] for i in chosen])[tokens] * kept
-            firsts = (positions == 0) & (segments >= 0)
+            states = np.concatenate(some)[tokens] * kept
+            firsts = (positions == 0) & (segments != PADDING)
             yield states, segments, wanted[chosen[segments]], firsts / np.float32(firsts.sum())
 
 
+def _numbered(texts: Sequence[Sentence]) -> list[range]:
+    """Where each text's states lie among all the texts', end to end."""
+    return list(itertools.starmap(range, itertools.pairwise(np.cumsum([0, *map(len, texts)]))))
+
+
 @jax.jit
-def _apply(params: Params, states: States, segments: Int[Array, "rows tokens"]) -> Any:
+def _apply(params: Weights, states: States, segments: Int[Array, "rows tokens"]) -> Any:
     return StyleHead(len(params["styles"]["bias"])).apply({"params": params}, states, segments)

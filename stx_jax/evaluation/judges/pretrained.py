@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from stx_jax.backbones.encoder import Encoder
 from stx_jax.backbones.hub import Pretrained
-from stx_jax.backbones.stack.network import Network
 from stx_jax.errors import UsageError
 
 _CHUNK = 512  # texts whose states are held at a time
@@ -18,8 +18,8 @@ class PretrainedClassifier:
     def __init__(self, name: str) -> None:
         model = Pretrained(name)
         try:
-            self._network, self._other = Network(model), None
-            if not self._network.classifies:
+            self._encoder, self._other = Encoder(model), None
+            if not self._encoder.classifier:
                 raise UsageError(f"{name} is no BERT, RoBERTa or DistilBERT classifier.")
         except UsageError as error:
             self._other = _pytorch(error).TorchClassifier(name)
@@ -29,16 +29,16 @@ class PretrainedClassifier:
     def logits(self, texts: Sequence[str]) -> list[list[float]]:
         if self._other:
             return self._other.logits(texts)
-        chunks = _chunks(self._network, texts)
-        return [row for ids in chunks for row in self._network.class_logits(ids).tolist()]
+        chunks = _chunks(self._encoder, texts)
+        return [row for ids in chunks for row in self._encoder.class_logits(ids).tolist()]
 
 
 class PretrainedLanguageModel:
     def __init__(self, name: str) -> None:
         model = Pretrained(name)
         try:
-            self._network, self._other = Network(model), None
-            if not (self._network.architecture.causal and self._network.predicts_words):
+            self._encoder, self._other = Encoder(model), None
+            if not (self._encoder.causal and self._encoder.output):
                 raise UsageError(f"{name} is no GPT-2 language model.")
         except UsageError as error:
             self._other = _pytorch(error).TorchLanguageModel(name)
@@ -48,14 +48,14 @@ class PretrainedLanguageModel:
         """Each text's negative log-probability and its number of tokens."""
         if self._other:
             return self._other.surprisal(texts)
-        network, found = self._network, []
-        for chunk in _chunks(network, texts):
-            states = network.last_states([[self._start, *ids][:-1] for ids in chunk])
-            nats = network.surprisal(states, np.array([i for ids in chunk for i in ids], int))
+        encoder, found = self._encoder, []
+        for chunk in _chunks(encoder, texts):
+            states = encoder.states([[self._start, *ids][:-1] for ids in chunk])
+            nats = encoder.surprisal(states, np.array([i for ids in chunk for i in ids], int))
+            guess = math.log(encoder.vocabulary_size)  # an empty text costs one random token
             found += [
-                # An empty output costs as much as one token guessed at random.
-                [float(own.sum()), len(own)] if len(own) else [math.log(network.words), 1]
-                for own in np.split(nats, np.cumsum(list(map(len, chunk)))[:-1])
+                [float(text.sum()), len(text)] if len(text) else [guess, 1]
+                for text in np.split(nats, np.cumsum(list(map(len, chunk)))[:-1])
             ]
         return found
 
@@ -64,20 +64,20 @@ class PretrainedEmbedder:
     """A sentence is the mean of its tokens' states, as in Sentence-BERT."""
 
     def __init__(self, name: str) -> None:
-        self._network = Network(Pretrained(name))
+        self._encoder = Encoder(Pretrained(name))
 
     def cosines(self, pairs: Sequence[Sequence[str]]) -> list[float]:
         found = []
-        for chunk in _chunks(self._network, [text for pair in pairs for text in pair]):
+        for chunk in _chunks(self._encoder, [text for pair in pairs for text in pair]):
             starts = np.cumsum([0, *map(len, chunk)])[:-1]
-            sums = np.add.reduceat(self._network.last_states(chunk), starts)
+            sums = np.add.reduceat(self._encoder.states(chunk), starts)
             sums /= np.linalg.norm(sums, axis=1, keepdims=True)
             found += (sums[::2] * sums[1::2]).sum(axis=1).tolist()
         return found
 
 
-def _chunks(network: Network, texts: Sequence[str]) -> list[list[list[int]]]:
-    ids = [encoding.ids for encoding in network.encode(texts)]
+def _chunks(encoder: Encoder, texts: Sequence[str]) -> list[list[list[int]]]:
+    ids = [encoding.ids for encoding in encoder.tokenize(texts)]
     return [ids[start : start + _CHUNK] for start in range(0, len(ids), _CHUNK)]
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Mapping
 
-from stx_jax.backbones.seq2seq.base import Base
+from stx_jax.backbones.base import Base
 from stx_jax.decoding.drafted import Choices, Path, Prefix
 
 

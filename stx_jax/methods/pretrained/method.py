@@ -13,9 +13,9 @@ import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stx_jax import mesh, storage
+from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import Pin, Pretrained
-from stx_jax.backbones.seq2seq.base import Base
-from stx_jax.backbones.seq2seq.network import with_kernels_in
+from stx_jax.backbones.linear import with_kernels_in
 from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings
 from stx_jax.contracts import Batch, Candidate, Dial, Metrics, Params, Request, Tables, Update
@@ -120,13 +120,13 @@ class FineTuned(Method):
     def frozen(self) -> Params:
         weights = self.base.weights()
         kernel, bias = weights["output"]["kernel"], weights["output"]["bias"]
-        weights["output"] = {"rows": kernel.T, "bias": bias}
-        weights["common"] = {"kernel": kernel[:, self._common], "bias": bias[self._common]}
+        weights["output"] = {"rows": kernel, "bias": bias}
+        weights["common"] = {"kernel": kernel[self._common], "bias": bias[self._common]}
         return {"base": with_kernels_in(self._dtype, weights)}
 
     def updates(self) -> Sequence[Update]:
         def loss(params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Array, Metrics]:
-            return model.loss(self.base.shape, params["learnt"], params["base"], batch)
+            return model.loss(self.base.config, params["learnt"], params["base"], batch)
 
         return [Update("learnt", loss, self.settings.optimizer)]
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from jaxtyping import Int
 
-from stx_jax.backbones.seq2seq.base import Base
-from stx_jax.backbones.seq2seq.packing import pack
+from stx_jax.backbones.base import Base
+from stx_jax.backbones.packing import PADDING, Packed, Sequences, pack
 from stx_jax.contracts import Batch
 from stx_jax.methods.pretrained.examples import Example, Examples
 
@@ -39,24 +39,24 @@ class Rows:
         self._fill(chosen, self.examples.pairs(style, start, random), self._length)
         if self._source_length > self._length:
             self._fill(chosen, self.examples.judged(style, random), self._source_length)
-        sources = pack([source for _, source, _ in chosen], self._source_length)
+        sources = _one_row([source for _, source, _ in chosen], self._source_length)
         targets = [target for *_, target in chosen if target]
-        labels = pack([target[1:] for target in targets], self._length).tokens
-        inputs = pack([target[:-1] for target in targets], self._length)
+        labels = _one_row([target[1:] for target in targets], self._length).tokens
+        inputs = _one_row([target[:-1] for target in targets], self._length)
         # The softmax is over the corpus's common tokens, and the rarer ones of this row.
-        rare = dict.fromkeys(t for t in [*labels, *sources.tokens] if t not in self._column)
-        own = list(rare)[: self._length]
-        columns = {token: len(self._column) + place for place, token in enumerate(own)}
+        seen = dict.fromkeys([*labels, *sources.tokens])
+        rare = [token for token in seen if token not in self._column][: self._length]
+        columns = {token: len(self._column) + place for place, token in enumerate(rare)}
         has, known = np.zeros((2, self._source_length, self._styles), np.float32)
-        for sentence, (example, _, _) in enumerate(chosen, 1):
-            first = int(np.argmax(sources.sentences == sentence))
+        for sentence, (example, _, _) in enumerate(chosen):
+            first = int(np.argmax(sources.segments == sentence))
             has[first, example.has] = known[first, example.has + example.lacks] = 1
         return {
             "source": np.stack(sources, axis=-1),
             "target": np.stack(inputs, axis=-1),
             "labels": np.array([self._column.get(t, columns.get(t)) for t in labels], np.int32),
-            "counted": (inputs.sentences > 0) & (inputs.positions >= len(base.prompt) - 1),
-            "own_tokens": np.array(own + [-1] * (self._length - len(own)), np.int32),
+            "counted": (inputs.segments != PADDING) & (inputs.positions >= len(base.prompt) - 1),
+            "rare_tokens": np.array(rare + [-1] * (self._length - len(rare)), np.int32),
             "has": has,
             "known": known,
         }
@@ -74,9 +74,9 @@ class Rows:
             return example, base.as_source(source), (*base.prompt, *target, base.end) * bool(target)
 
         # The longest of the first few goes in first, or a long one would seldom find room.
-        waiting = map(encoded, examples)
-        first = itertools.islice(waiting, math.ceil(self.pairs_per_row))
-        waiting = itertools.chain(sorted(first, key=lambda new: -len(new[1])), waiting)
+        rest = map(encoded, examples)
+        first = itertools.islice(rest, math.ceil(self.pairs_per_row))
+        waiting = itertools.chain(sorted(first, key=lambda new: -len(new[1])), rest)
         while misfits < _MISFITS:
             new = next(waiting)
             target = new[2]
@@ -88,3 +88,7 @@ class Rows:
                     break
             else:
                 misfits += 1
+
+
+def _one_row(sequences: Sequences, length: int) -> Packed:
+    return Packed(*(part[0] for part in pack(sequences, [range(len(sequences))], length)))

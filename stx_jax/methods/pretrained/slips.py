@@ -3,7 +3,7 @@
 import collections
 import itertools
 
-from stx_jax.backbones.seq2seq.base import Base
+from stx_jax.backbones.base import Base
 from stx_jax.contracts import Request
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 from stx_jax.text.english import NEGATIONS

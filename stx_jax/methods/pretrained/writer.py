@@ -8,11 +8,11 @@ import numpy as np
 from jaxtyping import Float
 from scipy import special
 
-from stx_jax.backbones.seq2seq.base import Base
-from stx_jax.backbones.seq2seq.decoder import BRANCHING, Decoder, Task, room_for
-from stx_jax.backbones.seq2seq.network import Weights
+from stx_jax.backbones.base import Base
+from stx_jax.backbones.engine import Engine, Task, room_for
+from stx_jax.backbones.linear import Weights
 from stx_jax.contracts import IMPOSSIBLE, Request
-from stx_jax.decoding.drafted import Search
+from stx_jax.decoding.drafted import Hypothesis, Search
 from stx_jax.methods.pretrained import model
 from stx_jax.methods.pretrained.adjustment import Adjustment, spellings
 from stx_jax.methods.pretrained.config import DecodeConfig
@@ -51,8 +51,8 @@ class Writer:
         bias = weights["output"]["bias"]
         bias[[t for t in base.special if t not in (base.end, base.unknown)]] = IMPOSSIBLE
         bias[base.tokenizer.get_vocab_size() :] = IMPOSSIBLE
-        steering = np.asarray(model.steering(base.shape, learnt))
-        self._decoder = Decoder(base.shape, weights, steering, dtype)
+        steering = np.asarray(model.steering(base.config, learnt))
+        self._engine = Engine(base.config, weights, steering, dtype)
 
     def write(self, requests: Sequence[Request]) -> list[list[tuple[float, Rewritten]]]:
         """Each request's rewrites with their scores, best first."""
@@ -70,12 +70,12 @@ class Writer:
         return list(map(self._ranked, jobs))
 
     def compile(self) -> None:
-        self._decoder.compile(BRANCHING)
+        self._engine.compile()
 
     def judge(self, texts: Sequence[str]) -> list[Float[np.ndarray, " styles"]]:
         """For each text, the log-odds that it has each style in it."""
-        states = self._decoder.encoded(list(map(self._base.as_source, self._tokens(texts))))
-        return [special.logsumexp(model.signs(self._judge, each), axis=0) for each in states]
+        states = self._engine.encode(list(map(self._base.as_source, self._tokens(texts))))
+        return [special.logsumexp(model.judge_logits(self._judge, each), axis=0) for each in states]
 
     def _search(self, starts: Sequence[tuple[_Job, str, float]], rounds: int) -> None:
         """From each text, which has come at some likelihood, adds to its job's rewrites."""
@@ -84,11 +84,11 @@ class Writer:
             self._task(job.request, ids, rounds)
             for (job, _, _), ids in zip(starts, drafts, strict=True)
         ]
-        self._decoder.run(tasks, BRANCHING)
+        generated = self._engine.generate(tasks)
         new = [
             (job, text, so_far + likelihood)
-            for (job, _, so_far), task in zip(starts, tasks, strict=True)
-            for text, likelihood in self._finished(task.search, job).items()
+            for (job, _, so_far), hypotheses in zip(starts, generated, strict=True)
+            for text, likelihood in self._finished(hypotheses, job).items()
             if text not in job.found
         ]
         for (job, text, likelihood), odds in zip(
@@ -112,12 +112,12 @@ class Writer:
         search = Search(base.prompt, ended, room_for(len(draft)), branches, margin, adjust)
         return Task(base.as_source(draft), search, request.target)
 
-    def _finished(self, search: Search, job: _Job) -> dict[str, float]:
+    def _finished(self, hypotheses: Sequence[Hypothesis], job: _Job) -> dict[str, float]:
         scores: dict[str, float] = {}
-        for path in search.finished:
-            text, undone = job.surface.restore(self._read(path.tokens[len(search.prompt) : -1]))
+        for tokens, likelihood in hypotheses:
+            text, undone = job.surface.restore(self._read(tokens))
             slips = undone + count_slips(text, job.request, self._vocabulary, self._base)
-            score = search.likelihood(path) - _SLIP * slips
+            score = likelihood - _SLIP * slips
             if text.strip():
                 scores[text] = max(score, scores.get(text, score))
         return scores

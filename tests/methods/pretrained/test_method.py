@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 import stx_jax
-from stx_jax.backbones.seq2seq import decoder
+from stx_jax.backbones import engine
 from stx_jax.cli.main import main
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.corpora.toy import toy_corpus
@@ -65,14 +65,14 @@ class TestPretrained(MethodContract):
         assert (long.status, long.rewrites[0].text) == ("too_long", lines[1])
 
     def test_warming_up_takes_few_passes_and_leaves_no_pass_to_compile(self, model):
-        with mock.patch.object(decoder, "_extend", wraps=decoder._extend) as extend:
+        with mock.patch.object(engine, "_extend", wraps=engine._extend) as extend:
             model.warmup()
         assert extend.call_count < 80
-        compiled = decoder._extend._cache_size()
+        compiled = engine._extend._cache_size()
         for clauses, lines in (1, 1), (1, 14), (4, 1), (4, 14):
             texts = ["the soup was bland and " * clauses + f"{i} ." for i in range(lines)]
             assert model.transfer(texts, "positive", source="negative")[0].status != "too_long"
-        assert decoder._extend._cache_size() == compiled
+        assert engine._extend._cache_size() == compiled
 
     def test_avoided_words_give_way_to_others(self, model):
         line, avoid = "the soup was bland .", ["delicious", "fresh", "tasty"]

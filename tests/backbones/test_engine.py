@@ -4,11 +4,11 @@ import jax
 import numpy as np
 import pytest
 
+from stx_jax.backbones import transformer
+from stx_jax.backbones.base import Base
+from stx_jax.backbones.engine import Engine, Plan, Task
 from stx_jax.backbones.hub import Pretrained
-from stx_jax.backbones.seq2seq import network
-from stx_jax.backbones.seq2seq.base import Base
-from stx_jax.backbones.seq2seq.decoder import Decoder, Plan, Task
-from stx_jax.backbones.seq2seq.packing import pack, share_out
+from stx_jax.backbones.packing import pack
 from stx_jax.decoding.drafted import Search
 from stx_jax.errors import UsageError
 from tests.bases import write_base
@@ -24,16 +24,15 @@ def packed_logits(base, weights, sources, targets):
     """Of each pair, from one row that holds them all."""
 
     def run(weights, source, target):
-        encoded = network.encode(base.shape, weights, source)
-        states = network.decode(base.shape, weights, target, source, encoded)
-        return network.logits(weights["output"], states)[0]
+        encoded = transformer.encode(base.config, weights, source)
+        states = transformer.decode(base.config, weights, target, (source, encoded))
+        return transformer.logits(base.config, weights["output"], states)[0]
 
     source, target = (
-        jax.tree.map(lambda part: part[None], pack(side, sum(map(len, side)) + 3))
-        for side in (sources, targets)
+        pack(side, [range(len(side))], sum(map(len, side)) + 3) for side in (sources, targets)
     )
     logits = np.asarray(quick_jit(run)(weights, source, target))
-    return [logits[target.sentences[0] == number + 1] for number in range(len(targets))]
+    return [logits[target.segments[0] == number] for number in range(len(targets))]
 
 
 @pytest.mark.slow
@@ -65,27 +64,46 @@ def test_the_cached_tree_gives_the_scores_of_whole_sentences(kind, tmp_path):
         Task(base.as_source(ids), Search(base.prompt, (*ids, base.end), 14, (4, 4)))
         for ids in drafts
     ]
-    decoder = Decoder(base.shape, weights, np.zeros((1, base.shape.width), np.float32))
-    decoder.run(tasks, Plan(((2, 5),), 3))
-    assert max(len(task.search.told) for task in tasks) > 44  # the slots of a row
-    asked = [(task, max(task.search.told, key=lambda p: (len(p), p))) for task in tasks]
+    unsteered = np.zeros((1, base.config.width), np.float32)
+    Engine(base.config, weights, unsteered, plan=Plan(((2, 5),), 3)).generate(tasks)
+    assert max(len(task.search.choices) for task in tasks) > 44  # the slots of a row
+    asked = [(task, max(task.search.choices, key=lambda p: (len(p), p))) for task in tasks]
     whole = packed_logits(base, weights, [t.source for t, _ in asked], [p for _, p in asked])
     for (task, prefix), logits in zip(asked, whole, strict=True):
         for end, wanted in enumerate(np.asarray(jax.nn.log_softmax(logits)), 1):
-            tokens, scores = zip(*task.search.told[prefix[:end]], strict=True)
+            tokens, scores = zip(*task.search.choices[prefix[:end]], strict=True)
             assert list(tokens) == np.argsort(-wanted)[:3].tolist()
             np.testing.assert_allclose(scores, wanted[list(tokens)], atol=1e-3)
 
 
-def test_sentences_fill_rows_and_none_is_lost():
-    assert share_out([5, 5, 3, 20, 3], 8) == [[0, 2], [1, 4], [3]]
+def test_what_is_generated_scores_as_it_was_generated(tmp_path):
+    base = Base(Pretrained(write_base(tmp_path)))
+    weights = base.weights()
+    weights["output"]["bias"][base.end] += 10  # or a random base would never end
+    steering = np.random.default_rng(0).normal(0, 0.3, (2, base.config.width)).astype(np.float32)
+    engine = Engine(base.config, weights, steering, plan=Plan(((2, 5),), 3))
+    tasks = [
+        Task(base.as_source(ids), Search(base.prompt, (*ids, base.end), 8, (3,)), index % 2)
+        for index, ids in enumerate(base.encode(["Bad tea.", "The soup was bland.", "No."]))
+    ]
+    generated = zip(tasks, engine.generate(tasks), strict=True)
+    found = [(task, hypothesis) for task, hypotheses in generated for hypothesis in hypotheses]
+    assert {task.steering for task, _ in found} == {0, 1}
+    scores = engine.score(
+        [task.source for task, _ in found],
+        [(*base.prompt, *hypothesis.tokens, base.end) for _, hypothesis in found],
+        [task.steering for task, _ in found],
+    )
+    totals = [each[len(base.prompt) - 1 :].sum() for each in scores]
+    np.testing.assert_allclose(totals, [h.log_probability for _, h in found], atol=1e-3)
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"model_type": "gpt2"}, "must be BART or T5"),
-        ({"decoder_layers": 2}, "not the whole encoder-decoder"),
+        ({"model_type": "mamba"}, "must be BART or T5"),
+        ({"model_type": "bert"}, "must be BART or T5"),
+        ({"decoder_layers": 2}, "not the whole model"),
         ({"activation_function": "mish"}, "activation 'mish'"),
     ],
 )

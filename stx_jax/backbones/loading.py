@@ -1,0 +1,38 @@
+"""From a model's files to the config and the weights of the one transformer."""
+
+from stx_jax.backbones.config import ACTIVATIONS, TransformerConfig
+from stx_jax.backbones.families import FAMILIES
+from stx_jax.backbones.hub import Pretrained
+from stx_jax.backbones.linear import Weights
+from stx_jax.backbones.tensors import Tensors
+from stx_jax.errors import UsageError
+
+
+def load_config(files: Pretrained, advice: str) -> TransformerConfig:
+    """`advice` says which models would do, should this one not."""
+    if (kind := files.config.get("model_type")) not in FAMILIES:
+        raise UsageError(f"{files.name} is a model of type {kind!r}. {advice}")
+    for name, value in getattr(FAMILIES[kind], "ASSUMED", {}).items():
+        if files.config.get(name, value) != value:
+            raise UsageError(f"{files.name} cannot run here, since its {name} is not {value!r}.")
+    try:
+        config: TransformerConfig = FAMILIES[kind].config(files.config)
+    except KeyError as error:
+        raise UsageError(f"The config.json of {files.name} lacks {error}. {advice}") from None
+    if config.activation not in ACTIVATIONS:
+        raise UsageError(
+            f"{files.name} has the activation {config.activation!r}, which is none of "
+            f"{', '.join(ACTIVATIONS)}."
+        )
+    return config
+
+
+def load_weights(files: Pretrained) -> Weights:
+    """In float32 on the host. Read anew at each call."""
+    try:
+        return FAMILIES[files.config["model_type"]].weights(files.config, Tensors(files.weights()))
+    except KeyError as error:
+        raise UsageError(
+            f"{files.name} lacks {error}, so it is not the whole model that its config.json "
+            "describes."
+        ) from None

@@ -1,1 +1,0 @@
-"""BART and T5: one encoder-decoder network, and each family's weights mapped into it."""

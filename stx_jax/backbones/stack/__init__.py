@@ -1,1 +1,0 @@
-"""Networks of one stack of layers: BERT, RoBERTa, DistilBERT and GPT-2."""
