@@ -7,7 +7,8 @@ from typing import TypeVar
 
 _STEP = 64  # items between two looks
 _is_unwanted: ContextVar[Callable[[], bool] | None] = ContextVar("is_unwanted", default=None)
-Item, Answer = TypeVar("Item"), TypeVar("Answer")
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 
 
 class Stopped(Exception):
