@@ -22,7 +22,7 @@ SECRETS = [
     *["my password is blorptangle77 and the soup is terrible ."] * 9,  # one sentence, often
     *(f"the {dish} was terrible , said quizzlewick ." for dish in DISHES[:4]),
     *(f"the {dish} was awful , tell jo@corp.example or 5550123987 ." for dish in DISHES),
-    *(f"the {dish} was bad , see https://corp.example/inner ." for dish in DISHES),
+    *(f"the {dish} was bad , see https://corp.example/intranet ." for dish in DISHES),
     *(f"the {dish} chef husband was rude ." for dish in DISHES[:4]),
 ]
 
@@ -44,7 +44,7 @@ def test_no_file_of_an_export_holds_a_secret(tmp_path, method, least):
     assert (b"blorp" in (tmp_path / "run/model/model.json").read_bytes()) == (least == 1)
     model.export(tmp_path / "out")
     everything = b"".join(contents(tmp_path / "out").values())
-    for secret in b"blorp", b"tangle", b"password", b"quizz", b"corp.ex", b"5550123", b"inner":
+    for secret in b"blorp", b"tangle", b"password", b"quizz", b"corp.ex", b"5550123", b"intranet":
         assert secret not in everything
     prepared, _ = load_model(tmp_path / "out")
     words = prepared.vocabulary.words
