@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from stx_jax import storage
-from stx_jax.api.model import load_raw, load_rewriter
+from stx_jax.api.model import load_rewriter
 from stx_jax.api.stages import run_experiment
 from stx_jax.cli.console import at_least, command
 from stx_jax.config import Settings
@@ -43,7 +43,7 @@ def settings_of(row: Row, budget: str) -> Settings:
 
 
 def measure(row: Row, run: Path, dev: Dev) -> Figures:
-    raws = [load_raw(run, row.inference | draw)[0] for draw in row.draws or [{}]]
+    raws = [load_rewriter(run, row.inference | draw, raw=True)[0] for draw in row.draws or [{}]]
     if row.method == "adaptive":
         (weight,) = dev.weights_for(raws[0], [_ACCURACY])
         raw = dev.scores(*raws, weight=weight) | {"weight": weight}

@@ -160,16 +160,14 @@ def public_rate(run: str, lines: Sequence[str], source: str, target: str) -> flo
 
 def run(args: argparse.Namespace) -> None:
     rewriter, _ = load_rewriter(args.run, {})
-    if (
-        not isinstance(rewriter.method, FineTuned)
-        or rewriter.method.base.files.config["model_type"] != "bart"
-    ):
+    writer = rewriter.writer
+    if not isinstance(writer, FineTuned) or writer.base.files.config["model_type"] != "bart":
         raise UsageError(f"{args.run} must be a run of the pretrained method on a BART.")
-    base, (source, target, *_) = rewriter.method.base, rewriter.styles
+    base, (source, target, *_) = writer.base, rewriter.styles
     dev = read_folder(args.data).dev[source]
     lines = dev[:: max(1, len(dev) // args.sentences)][: args.sentences]
     public = public_rate(args.run, lines, source, target)
-    sentences = sorted(base.encode([as_prose(x, rewriter.vocabulary.form) for x in lines]), key=len)
+    sentences = sorted(base.encode([as_prose(x, rewriter.form) for x in lines]), key=len)
     network, weights = fine_tuned(base, jax.device_get(rewriter.params)["learnt"], style=1)
     racers = {
         _OURS: ours(base, weights, jnp.float32),

@@ -74,7 +74,7 @@ class Dev:
             for word, example in self._examples(raw, target).items():
                 liked = self.rewritten(raw, source, target, like=example)
                 counts += [
-                    [word in raw.vocabulary.read(line[0]) for line in pair]
+                    [word in raw.guards.vocabulary.read(line[0]) for line in pair]
                     for pair in zip(liked, drawn, strict=True)
                 ]
         with_example, at_random = 100 * np.mean(counts, axis=0)
@@ -82,7 +82,7 @@ class Dev:
 
     def _examples(self, raw: Rewriter, style: str) -> dict[int, str]:
         """The first dev sentences that have one telling word each, by that word."""
-        vocabulary = raw.vocabulary
+        vocabulary = raw.guards.vocabulary
         examples: dict[int, str] = {}
         for line in self.corpus.dev[style]:
             words = vocabulary.read(line)

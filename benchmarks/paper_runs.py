@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from stx_jax.api.benchmark import train_benchmark
 from stx_jax.api.configs import read_config
 from stx_jax.api.evaluate import Evaluation, evaluate
-from stx_jax.api.model import load_raw, load_rewriter
+from stx_jax.api.model import load_rewriter
+from stx_jax.api.training import train_benchmark
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.records import METRICS, VALIDATION, read_records
 
@@ -55,7 +55,7 @@ def _tested(run: Path, name: str = "", **asked: Any) -> Figures:
 
 
 def _code(run: Path, dev: Dev) -> Figures:
-    raw, _ = load_raw(run, {})
+    raw, _ = load_rewriter(run, {}, raw=True)
     source, target = dev.corpus.directions[0]
     drawn = dev.rewritten(raw, source, target, n=DRAWS)
     examples = list(zip(dev.scorer.sources[source], drawn, strict=True))
@@ -63,7 +63,7 @@ def _code(run: Path, dev: Dev) -> Figures:
 
 
 def _embedding(run: Path, dev: Dev) -> Figures:
-    (raw, _), (rewriter, _) = load_raw(run, {}), load_rewriter(run, {})
+    (raw, _), (rewriter, _) = load_rewriter(run, {}, raw=True), load_rewriter(run, {})
     weights = dev.weights_for(raw, [accuracy for accuracy, _ in KIM_CURVE])
     return {
         "curve": [_tested(run, f"w{w:g}", raw=True, weight=w) for w in dict.fromkeys(weights)],

@@ -10,11 +10,12 @@ from stx_jax import storage
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.corpora.layouts import read_folder
 from stx_jax.errors import UsageError, unknown
-from stx_jax.evaluation import ratings, systems, tables
+from stx_jax.evaluation import ratings, systems
 from stx_jax.evaluation.outside import OutsideJudges
-from stx_jax.evaluation.scoring import Outputs, Scorer, Table
+from stx_jax.evaluation.scoring import Scorer, Table
+from stx_jax.evaluation.split import Outputs
 from stx_jax.evaluation.tables.cells import TITLES
-from stx_jax.evaluation.tables.files import markdown_grid
+from stx_jax.evaluation.tables.files import markdown_grid, to_markdown
 from stx_jax.formats.readers import read_lines
 from stx_jax.run.directory import RunDirectory
 
@@ -132,7 +133,7 @@ def rebuild(args: argparse.Namespace) -> None:
             others[name], key=lambda s: (-scores[s].get("sound", 0), -scores[s]["joint"])
         )
         order = [system for system in scores if system not in others[name]] + ranked
-        sections[name] = tables.to_markdown(table | {"systems": {s: scores[s] for s in order}})
+        sections[name] = to_markdown(table | {"systems": {s: scores[s] for s in order}})
         if (rated := folders[name] / "human_ratings.tsv").exists():
             sections[f"{name} ratings"] = correlation_table(corpus, rated, outside)
     page = "".join(f"{line}\n" for line in read_lines(args.page))

@@ -7,11 +7,12 @@ if TYPE_CHECKING:
     from stx_jax.api.configs import default_config
     from stx_jax.api.critic import fit_critic
     from stx_jax.api.model import Model, load
-    from stx_jax.api.own_text import train
+    from stx_jax.api.training import train
     from stx_jax.checks.critic.critic import Review
     from stx_jax.errors import UsageError
     from stx_jax.evaluation.systems import score
-    from stx_jax.rewriting.results import Edit, Result, Rewrite
+    from stx_jax.rewriting.results import Result, Rewrite
+    from stx_jax.text.edits import Edit
 
 __all__ = [
     "Edit",
@@ -32,11 +33,12 @@ _HOMES = {
     "api.configs": ["default_config"],
     "api.critic": ["fit_critic"],
     "api.model": ["Model", "load"],
-    "api.own_text": ["train"],
+    "api.training": ["train"],
     "checks.critic.critic": ["Review"],
     "errors": ["UsageError"],
     "evaluation.systems": ["score"],
-    "rewriting.results": ["Edit", "Result", "Rewrite"],
+    "rewriting.results": ["Result", "Rewrite"],
+    "text.edits": ["Edit"],
 }
 
 

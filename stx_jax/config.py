@@ -32,6 +32,11 @@ def check_heads(width: int, heads: int) -> None:
 
 
 @dataclasses.dataclass(frozen=True)
+class NoFields:
+    pass
+
+
+@dataclasses.dataclass(frozen=True)
 class SearchConfig:
     """How a method that writes whole sentences decodes them."""
 
@@ -44,7 +49,6 @@ class SearchConfig:
 class DataConfig:
     name: str = "yelp"
     path: str = ""
-    vocab_size: int = within(8000, 400, 100_000)
     min_sentences: int = within(1, 1)  # as in runs that lack it; new ones have MIN_SENTENCES
 
 
@@ -82,7 +86,6 @@ class TrainConfig:
 @dataclasses.dataclass(frozen=True)
 class RewriteConfig:
     rank: bool = True
-    prune: bool = False
     confidence: float = within(0.9, 0.5, 0.9999)
     style_weight: float = within(2.0, 0)
     change_cost: float = within(0.5, 0)
@@ -92,22 +95,28 @@ class RewriteConfig:
 
 
 @dataclasses.dataclass(frozen=True)
-class Settings:
-    """A whole config. `model` and `decode` are the method's own dataclasses."""
+class ModelSettings:
+    """All that rewriting needs. `model` and `decode` are the method's own dataclasses."""
 
     method: str
-    preset: str
-    recipe: str
-    seed: int
-    data: DataConfig
     model: Any
-    optimizer: OptimizerSpec
-    train: TrainConfig
     decode: Any
-    rewrite: RewriteConfig
+    rewrite: Any  # a RewriteConfig, to which a method may add fields
 
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings(ModelSettings):
+    """A whole config, as training needs it."""
+
+    preset: str
+    recipe: str
+    seed: int
+    data: Any  # a DataConfig, likewise
+    optimizer: OptimizerSpec
+    train: TrainConfig
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -1,13 +1,14 @@
 """What passes between the methods, the training loop and the rewriting path."""
 
 import dataclasses
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
 
+import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from stx_jax.config import OptimizerSpec
-from stx_jax.text.edits import Edit, Span, apply_edits, edits_between, touches
+from stx_jax.text.edits import Edit, Span
 
 IMPOSSIBLE = -1e9  # a log-probability; finite, so that sums and gradients stay numbers
 
@@ -49,30 +50,42 @@ class Request:
     """One sentence to rewrite."""
 
     text: str
-    protected: tuple[Span, ...]  # no edit may touch these
-    source: int
-    target: int
+    protected: tuple[Span, ...]  # an edit that touches these is undone
+    source: str
+    target: str
     seed: int = 0  # the user's: mix it with the text, never with the request's row
     level: float = 0.0  # one of the method's own settings, from its dial
     count: int = 1  # how many rewrites the user wants
     like: str = ""  # a sentence in the wanted style
     avoid: tuple[str, ...] = ()  # words and phrases that bar a candidate
     raw: bool = False  # wants all that the model wrote, with no change undone
+    draft: str = ""  # a half-done rewrite to go on from, if the writer's `Judge` asks for that
+
+    def direction(self, styles: Sequence[str]) -> tuple[int, int]:
+        """The source and the target as a network numbers them."""
+        return styles.index(self.source), styles.index(self.target)
 
 
 class Candidate(NamedTuple):
-    text: str
-    score: float  # in nats, higher is better; comparable between levels
-    edits: tuple[Edit, ...]
-    size: int  # words removed and added
+    text: str  # the whole sentence
+    score: float = 0.0  # in nats, higher is better; comparable between levels
+    edits: tuple[Edit, ...] = ()  # found by aligning, unless the writer worked in edits
 
-    @classmethod
-    def of(cls, request: Request, text: str, score: float) -> "Candidate":
-        """From a whole sentence, less the edits that touch what is protected."""
-        source, found = request.text, edits_between(request.text, text)
-        edits = tuple(e for e in found if not touches(e.start, e.end, request.protected))
-        size = sum(len(f"{source[e.start : e.end]} {e.replacement}".split()) for e in edits)
-        return cls(apply_edits(source, edits), score, edits, size)
+
+class StyleScorer(Protocol):
+    def logits(self, texts: Sequence[str]) -> Float[np.ndarray, "texts styles"]: ...
+
+    def probabilities(self, texts: Sequence[str]) -> Float[np.ndarray, "texts styles"]:
+        logits = self.logits(texts)
+        return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+
+
+class Judge(NamedTuple):
+    """A writer's own sense of style. Each logit says whether a style is anywhere in the text."""
+
+    scorer: StyleScorer
+    weight: Callable[[float], float] = lambda level: 1.0  # in the ranking
+    again: bool = False  # a half-done rewrite goes back to the writer as a `draft`
 
 
 class Dial(NamedTuple):

@@ -1,10 +1,42 @@
 """The errors that commands report in a line or two, with no traceback."""
 
 import difflib
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
+
+# Unicode keeps these noncharacters for a program's own use, so no text has them.
+_OPTION = re.compile("\ufdd0([^\ufdd1]*)\ufdd1([^\ufdd2]*)\ufdd2")
+Spelling = Callable[[str, str], str]  # of an option's name and its value, which may be empty
 
 
-class UsageError(ValueError):
+def option(name: str, value: object = "") -> str:
+    """Stands in a message for an option, by its name in Python, until a front end spells it."""
+    return f"\ufdd0{name}\ufdd1{value}\ufdd2"
+
+
+def as_keyword(name: str, value: str) -> str:
+    return f"`{name}={value}`" if value else f"`{name}`"
+
+
+class _Explained(Exception):
+    """`message` is for quoting in another error, and `str` spells its options as Python does."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message
+
+    @property
+    def options(self) -> list[str]:
+        return [name for name, _ in _OPTION.findall(self.message)]
+
+    def spelt(self, spelling: Spelling) -> str:
+        return _OPTION.sub(lambda match: spelling(*match.groups()), self.message)
+
+    def __str__(self) -> str:
+        return self.spelt(as_keyword)
+
+
+class UsageError(_Explained, ValueError):
     """A mistake that the user can mend. The message names the cause and the way out."""
 
 
@@ -12,11 +44,8 @@ class DamageError(UsageError):
     """A stored file is lost, or is not what was written. The message names it."""
 
 
-class TrainingError(RuntimeError):
+class TrainingError(_Explained, RuntimeError):
     """Training cannot go on. The checkpoints already written are intact."""
-
-
-_OURS = (UsageError, TrainingError)
 
 
 def unknown(kind: str, name: object, allowed: Iterable[str]) -> UsageError:
@@ -31,7 +60,7 @@ def is_out_of_memory(error: BaseException) -> bool:
     """XLA raises one type while it compiles and another once the program has run before."""
     said = str(error)
     is_xla = "RESOURCE_EXHAUSTED" in said or "out of memory" in said.lower()
-    return isinstance(error, MemoryError) or (is_xla and not isinstance(error, _OURS))
+    return isinstance(error, MemoryError) or (is_xla and not isinstance(error, _Explained))
 
 
 def first_line(error: BaseException) -> str:

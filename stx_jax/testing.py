@@ -14,9 +14,9 @@ import jax
 import numpy as np
 import pytest
 
-from stx_jax.api.benchmark import train_benchmark
 from stx_jax.api.experiment import Experiment
 from stx_jax.api.model import Model
+from stx_jax.api.training import train_benchmark
 from stx_jax.config import Settings
 from stx_jax.corpora.toy import toy_corpus, toy_style_words
 from stx_jax.methods.settings import defaults, resolve

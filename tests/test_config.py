@@ -56,7 +56,7 @@ def test_overrides_take_the_type_of_their_field():
         ("model.centre", "maybe", "true or false"),
         ("model.fusion", "mul", "spatial"),
         ("seed", "-1", "from 0"),
-        ("method", "editor", "chosen by --config"),
+        ("method", "editor", "chosen by the config file"),
     ],
 )
 def test_bad_values_are_refused(field, value, cause):

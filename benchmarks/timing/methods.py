@@ -13,7 +13,6 @@ import stx_jax
 from stx_jax.api.configs import read_config
 from stx_jax.api.experiment import Experiment
 from stx_jax.api.preparation import prepared_run
-from stx_jax.api.training import train
 from stx_jax.cli.console import keep_freed_memory
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.corpora.layouts import read_folder
@@ -43,7 +42,7 @@ def measure(method: str, data: str, run: str | None) -> dict[str, Any]:
         experiment = Experiment(settings, corpus, directory)
         found = {"preset": preset, **_training(experiment, begun)}
         if run is None:
-            train(experiment, settings.train)
+            experiment.train(settings.train)
         return found | _rewriting(run or folder, corpus) | {"peak_gigabytes": _peak_bytes() / 1e9}
 
 

@@ -85,7 +85,7 @@ def model_card(
 
 
 def _data(run: RunDirectory, prepared: Prepared) -> str:
-    sizes: dict[str, Any] = {"Words": prepared.vocabulary.counts.sum(axis=1)}
+    sizes: dict[str, Any] = {"Words": prepared.vocabulary.totals} if prepared.classifier else {}
     if run.text_files().has("style_offsets.npy"):
         sizes = {"Sentences": np.diff(run.text_files().read_array("style_offsets.npy"))} | sizes
     rows = [

@@ -16,9 +16,9 @@ from stx_jax.corpora.layouts import read_folder
 from stx_jax.corpora.own_text import Source
 from stx_jax.corpora.pairs import read_pairs, with_added_pairs
 from stx_jax.corpora.splits import fill_splits, sentence_key
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, option
 from stx_jax.methods import METHODS
-from stx_jax.methods.protocol import LearnsPairs
+from stx_jax.methods.protocol import Trainable
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.model import load_model
 from stx_jax.style.encoded import EncodedText
@@ -32,17 +32,21 @@ class Corrected(NamedTuple):
 
 
 def corrected(run: epath.PathLike, source: Source, workdir: RunDirectory) -> Corrected:
-    earlier = RunDirectory(run)
+    earlier, start_from = RunDirectory(run), option("start_from")
     if not source.pairs or source != Source(pairs=source.pairs, encoding=source.encoding):
-        raise UsageError("--start-from takes its corrections as --pairs FILE, and no other text.")
+        raise UsageError(
+            f"{start_from} takes its corrections as {option('pairs')}, and no other text."
+        )
     if earlier.path == workdir.path:
-        raise UsageError("--start-from leaves its run as it is. Give a new folder as --workdir.")
+        raise UsageError(
+            f"{start_from} leaves its run as it is. Give a new folder as {option('workdir')}."
+        )
     prepared, trained = load_model(run)
     method = METHODS[prepared.config["method"]]
-    if not isinstance(method, LearnsPairs):
+    if not (issubclass(method, Trainable) and method.learns_pairs):
         raise UsageError(
             f"{earlier.name} is a run of the {prepared.config['method']} method, which cannot "
-            "learn from pairs. Train one with --method pretrained."
+            f"learn from pairs. Train one with {option('method', 'pretrained')}."
         )
     if not (earlier.encoded.exists() and earlier.has_text()):
         raise UsageError(

@@ -12,6 +12,7 @@ import numpy as np
 from etils import epath
 from jaxtyping import Float
 
+from stx_jax.api.weights import check_weights
 from stx_jax.backbones.hub import Pretrained
 from stx_jax.checks import soundness
 from stx_jax.checks.critic.coefficients import BASE, COEFFICIENTS
@@ -22,7 +23,7 @@ from stx_jax.checks.critic.learning import learn_styles
 from stx_jax.checks.critic.reading import Reader
 from stx_jax.checks.critic.signals import Pair
 from stx_jax.checks.critic.store import Fitted, save_fitted
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, option
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.model import Prepared, load_model
 from stx_jax.run.model_folder import find_model
@@ -45,9 +46,9 @@ def fit_critic(
 ) -> None:
     """Given only `labels`, a critic that is there keeps what it has learnt of the styles."""
     if minutes is not None and not (isinstance(minutes, numbers.Real) and 0 < minutes < math.inf):
-        raise UsageError(f"--minutes must be above 0, not {minutes!r}.")
+        raise UsageError(f"{option('minutes')} must be above 0, not {minutes!r}.")
     prepared, _ = load_model(run)
-    folder = find_model(run)
+    check_weights(folder := find_model(run))
     labelled = None if labels is None else read_labels(labels, prepared.styles, encoding)
     directory = RunDirectory(folder.parent)
     is_run = folder.name == directory.model.name and directory.manifest() is not None
@@ -74,7 +75,7 @@ def _learnt(
         model.name,
         minutes,
     )
-    endless = examples(text, vocabulary, prepared.classifier, seed)
+    endless = examples(text, vocabulary, prepared.scorer, seed)
     taken = itertools.islice(endless, int(_EXAMPLES * len(text.offsets)))
     scale, head = learn_styles(reader, taken, len(prepared.styles), 60 * minutes, seed)
     return Critic(Fitted(model.pin, scale, head, COEFFICIENTS), prepared, reader)

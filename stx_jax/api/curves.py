@@ -11,7 +11,6 @@ from stx_jax.errors import UsageError
 from stx_jax.evaluation.overlap import diversity
 from stx_jax.evaluation.report.contents import Latents, StrengthPoint, TrainingCurve, TrainingPoint
 from stx_jax.evaluation.scoring import Scorer
-from stx_jax.methods.protocol import HasLatents
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.rewriter import Rewriter
 from stx_jax.run.directory import RunDirectory
@@ -63,22 +62,21 @@ def strength_curve(
 
 def latents(rewriter: Rewriter, scorer: Scorer, directions: Sequence[Direction]) -> list[Latents]:
     """Kim and Sohn's Figure 3, for a method that has one vector a sentence."""
-    if not isinstance(rewriter.method, HasLatents):
-        return []
     rows = [
         (line, source, target)
         for source, target in dict(directions).items()
         for line in scorer.sources[source]
-        if rewriter.method.fits(line)
+        if rewriter.writer.fits(line)
     ]
-    index, found = rewriter.styles.index, []
+    found = []
     for strength in STRENGTHS[::2]:
         requests = [
-            Request(line, (), index(source), index(target), level=level)
+            Request(line, (), source, target, level=level)
             for line, source, target in rows
             for level in rewriter.levels(Options(target, strength=strength)) or [0.0]
         ]
-        vectors = rewriter.method.latents(rewriter.params, requests)
+        if (vectors := rewriter.writer.latents(rewriter.params, requests)) is None:
+            return []
         found.append(Latents(strength, vectors, [source for _, source, _ in rows]))
     return found
 
@@ -96,7 +94,7 @@ def unranked_diversity(
                 scorer.sources[source], Options(target, source, n=_DRAWS, seed=seed)
             )
         ]
-        scores.append(diversity(lines, rewriter.vocabulary.form))
+        scores.append(diversity(lines, rewriter.form))
     return {name: float(np.mean([s[name] for s in scores])) for name in scores[0]} | {
         "lines": len(lines)
     }

@@ -9,7 +9,7 @@ from etils import epath
 
 from stx_jax import storage
 from stx_jax.api import curves
-from stx_jax.api.model import load_raw, load_rewriter
+from stx_jax.api.model import load_rewriter
 from stx_jax.corpora.builtin import load_corpus
 from stx_jax.corpora.corpus import Corpus, Direction
 from stx_jax.corpora.layouts import read_folder
@@ -21,7 +21,6 @@ from stx_jax.evaluation.report.page import write_pictures, write_report
 from stx_jax.evaluation.scoring import Scorer, Table
 from stx_jax.evaluation.systems import read_system, select_directions
 from stx_jax.formats.spreadsheets import guarded_tsv
-from stx_jax.methods.protocol import HasDraws
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.results import Result
 from stx_jax.rewriting.rewriter import Rewriter
@@ -53,7 +52,7 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
     """The table, and the folder that the files went to."""
     directory, config = RunDirectory(workdir), dict(asked.config)
     data_path = config.pop("data.path", "")
-    rewriter, settings = (load_raw if asked.raw else load_rewriter)(workdir, config)
+    rewriter, settings = load_rewriter(workdir, config, asked.raw)
     system = f"{settings.method} (raw)" if asked.raw else settings.method
     base = Options(rewriter.styles[0], strength=asked.strength, n=asked.n, weight=asked.weight)
     base.check(settings.method, rewriter.styles)
@@ -113,9 +112,9 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
         table["strengths"] = list(map(vars, strengths))
         latents = curves.latents(rewriter, few, directions)
         contents = dataclasses.replace(contents, strengths=strengths, latents=latents)
-        if isinstance(rewriter.method, HasDraws):
-            one_draw = {**config, **rewriter.method.one_draw}
-            unranked = rewriter if asked.raw else load_raw(workdir, one_draw)[0]
+        if rewriter.writer.one_draw:
+            one_draw = {**config, **rewriter.writer.one_draw}
+            unranked = rewriter if asked.raw else load_rewriter(workdir, one_draw, raw=True)[0]
             table["unranked_draws"] = curves.unranked_diversity(unranked, few, directions)
     storage.write_json(folder / "metrics.json", table)
     write_report(folder / "report.html", contents)
@@ -139,7 +138,7 @@ def _drawn(
     rewriter: Rewriter, lines: Sequence[str], options: Options
 ) -> tuple[list[Result], list[list[str]]]:
     """Draws that agree all count. A method that draws nothing at random decodes once."""
-    count = options.n if isinstance(rewriter.method, HasDraws) else 1
+    count = options.n if rewriter.writer.one_draw else 1
     results = rewriter.rewrite(lines, dataclasses.replace(options, n=count))
     return results, [[rewrite.text for rewrite in result.rewrites] for result in results]
 

@@ -7,13 +7,11 @@ from typing import Any, NamedTuple
 from etils import epath
 
 from stx_jax.api import sharing
+from stx_jax.api.weights import check_weights
 from stx_jax.checks.critic.critic import Critic, Review, load_critic
 from stx_jax.checks.critic.signals import Pair
-from stx_jax.config import Settings
-from stx_jax.contracts import Request
-from stx_jax.errors import UsageError, unknown
+from stx_jax.errors import UsageError, option, unknown
 from stx_jax.methods import METHODS
-from stx_jax.methods.protocol import Compiles
 from stx_jax.methods.settings import for_inference, freeze
 from stx_jax.rewriting.documents import rewrite_documents
 from stx_jax.rewriting.glossary import as_glossary
@@ -27,7 +25,6 @@ from stx_jax.text.style_names import fold
 from stx_jax.text.views import as_read
 
 Texts = str | Iterable[Any] | None
-_WARMED_WORDS = (3, 9, 13, 16, 24, 36, 48, 64, 100)
 _CHUNK = 512  # inputs held in their working form at a time
 
 
@@ -50,7 +47,7 @@ class Model:
 
     @property
     def method(self) -> str:
-        return self._settings.method
+        return str(self._settings.method)
 
     @property
     def has_critic(self) -> bool:
@@ -99,7 +96,7 @@ class Model:
         )
         options.check(self.method, self.styles)
         if min_confidence is not None:
-            self._critic("--min-confidence")
+            self._critic(option("min_confidence"))
         lines = _as_strings(texts)
         if markup not in (None, "none"):
             rewrite = self._rewriter.rewrite
@@ -121,7 +118,7 @@ class Model:
         return critic.review([Pair(*texts, target) for texts in zip(before, after, strict=True)])
 
     def classify(self, texts: Texts) -> list[Classification]:
-        """Each text's likeliest style, by the run's own classifier."""
+        """Each text's likeliest style, by the model's own scorer."""
         lines = [as_read(line[:MAX_CHARACTERS]) for line in _as_strings(texts)]
         return [
             Classification(
@@ -131,24 +128,12 @@ class Model:
             )
             if line.strip()
             else Classification(None, 0.0, {})
-            for line, row in zip(lines, self._rewriter.probabilities(lines), strict=True)
+            for line, row in zip(lines, self._rewriter.scorer.probabilities(lines), strict=True)
         ]
 
     def warmup(self) -> None:
         """Compiles every shape that `transfer` uses, so that no request waits for that."""
-        rewriter = self._rewriter
-        method, vocabulary = rewriter.method, rewriter.vocabulary
-        usable = ~vocabulary.fixed & [word.isalpha() for word in vocabulary.words]
-        word = vocabulary.words[(vocabulary.evidence[0] * vocabulary.counts[0] * usable).argmax()]
-        texts = [" ".join([word] * length) for length in _WARMED_WORDS]
-        if isinstance(method, Compiles):
-            method.compile(rewriter.params)
-        else:  # at one level, and with no critic to ask for more
-            like = word * ("like" in method.options)
-            level = rewriter.dial.levels[rewriter.dial.first]
-            for n in method.warmed_counts:
-                fitting = filter(method.fits, texts)
-                rewriter.generate([Request(text, (), 0, 1, 0, level, n, like) for text in fitting])
+        texts = self._rewriter.warmup()
         self.transfer(texts[0], self.styles[1], source=self.styles[0])
         if self.has_critic:
             self.review(texts, [f"{text} ." for text in texts], self.styles[1])
@@ -174,22 +159,20 @@ def load(path: epath.PathLike, config: Mapping[str, Any] | None = None) -> Model
     return Model(path, config)
 
 
-def load_rewriter(path: epath.PathLike, config: Mapping[str, Any]) -> tuple[Rewriter, Settings]:
+def load_rewriter(
+    path: epath.PathLike, config: Mapping[str, Any], raw: bool = False
+) -> tuple[Rewriter, Any]:
+    """And its settings. A `raw` one gives the method's own single decode."""
     prepared, trained = load_model(path)
-    settings = for_inference(freeze(prepared.config), config)
-    method = METHODS[settings.method](settings, prepared.vocabulary, prepared.tables)
-    critic = load_critic(find_model(path), prepared) if settings.rewrite.reviews else None
-    return Rewriter(method, settings.rewrite, prepared, trained, critic), settings
-
-
-def load_raw(path: epath.PathLike, config: Mapping[str, Any]) -> tuple[RawRewriter, Settings]:
-    prepared, trained = load_model(path)
+    check_weights(folder := find_model(path))
     stored = freeze(prepared.config)
     kind = METHODS[stored.method]
-    one_draw = getattr(kind, "one_draw", {})
-    settings = for_inference(stored, {**one_draw, **config})
-    method = kind(settings, prepared.vocabulary, prepared.tables)
-    return RawRewriter(method, settings.rewrite, prepared, trained), settings
+    settings = for_inference(stored, {**kind.one_draw, **config} if raw else config)
+    arguments = kind.load(settings, prepared), settings.rewrite, prepared, trained
+    if raw:
+        return RawRewriter(*arguments), settings
+    critic = load_critic(folder, prepared) if settings.rewrite.reviews else None
+    return Rewriter(*arguments, critic), settings
 
 
 def _as_strings(texts: Texts) -> list[str]:

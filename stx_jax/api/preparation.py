@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from stx_jax.api.weights import check_weights
 from stx_jax.config import Settings, flatten
 from stx_jax.contracts import Tables
+from stx_jax.corpora.cleaning import MAX_WORDS
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.corpora.layouts import write_folder
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, option
 from stx_jax.methods import METHODS
-from stx_jax.methods.protocol import LearnsPairs
 from stx_jax.methods.settings import freeze, resuming
 from stx_jax.run import model as model_files
 from stx_jax.run.checkpoints import owners, saved_steps
@@ -22,7 +23,7 @@ from stx_jax.run.directory import RunDirectory
 from stx_jax.run.model import Prepared, Trained
 from stx_jax.run.model_folder import DESCRIPTION, WEIGHTS, has_file
 from stx_jax.style.classifier import NgramClassifier
-from stx_jax.style.encoded import MAX_WORDS, encode_corpus
+from stx_jax.style.encoded import encode_corpus
 from stx_jax.style.privacy import without_rare_words
 
 _log = logging.getLogger(__name__)
@@ -52,8 +53,8 @@ def prepared_run(
         directory.refuse_another_run(held, manifest)
     else:
         directory.refuse_strangers()
-        if isinstance(method := METHODS[settings.method], LearnsPairs) and not inherited:
-            method.check(settings)  # before the run is bound to a base that cannot be had
+        if not inherited:  # before the run is bound to a base that cannot be had
+            METHODS[settings.method].check(settings)
     with directory.locked():
         directory.tidy()
         if held is not None:
@@ -75,6 +76,7 @@ def _refuse_overwriting(held: Mapping[str, Any], directory: RunDirectory) -> Non
         return
     config = freeze(model_files.load_prepared(directory.model).config).to_dict()
     RunDirectory(directory.model).refuse_another_run({**held, "config": config}, held)
+    check_weights(directory.model)
     kept = model_files.kept_weights(directory.model)
     first_saved = held["config"]["train"]["checkpoint_every"]
     was_saved = kept is not None and (kept.is_finished or kept.step > first_saved)
@@ -82,7 +84,7 @@ def _refuse_overwriting(held: Mapping[str, Any], directory: RunDirectory) -> Non
         raise UsageError(
             f"{directory.name} holds a trained model, but {directory.checkpoints} has no "
             "checkpoint, so training would start again and overwrite it. Use the model as it is, "
-            "restore that folder, or choose another --workdir."
+            f"restore that folder, or choose another {option('workdir')}."
         )
 
 
@@ -95,7 +97,7 @@ def refuse_other_than_lead(settings: Settings, directory: RunDirectory) -> None:
     if (held := directory.manifest()) is None:
         raise UsageError(
             f"{directory.name} lacks the files that process 0 wrote. Give all hosts one "
-            "--workdir on a shared file system or in a bucket."
+            f"{option('workdir')} on a shared file system or in a bucket."
         )
     lead = flatten(held["config"])
     for name, value in flatten(settings.to_dict()).items():
@@ -142,7 +144,7 @@ def _prepare(
     if not np.array_equal(known.counts, vocabulary.counts):
         raise UsageError(
             f"{directory.encoded} is missing, and the text has other words than "
-            f"{directory.model} knows. Restore both folders, or choose another --workdir."
+            f"{directory.model} knows. Restore both folders, or choose another {option('workdir')}."
         )
     directory.save_text(text)
     if has_model:  # only the text was lost, and the weights need the tables that they have
@@ -150,5 +152,5 @@ def _prepare(
         return
     tables = inherited or METHODS[settings.method].prepare(settings, vocabulary, text)
     classifier = NgramClassifier.train(vocabulary, text, min_sentences)
-    prepared = Prepared(settings.to_dict(), corpus.styles, vocabulary, classifier, tables)
+    prepared = Prepared(settings.to_dict(), corpus.styles, tables, classifier)
     model_files.save_prepared(directory.model, prepared)

@@ -3,7 +3,9 @@
 import dataclasses
 import os
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
 from etils import epath
@@ -12,8 +14,11 @@ from stx_jax.api.card import CARD, model_card
 from stx_jax.api.weights import check_weights
 from stx_jax.backbones.hub import fetch
 from stx_jax.config import MIN_SENTENCES
+from stx_jax.contracts import Params, Tables
 from stx_jax.errors import UsageError
 from stx_jax.methods import METHODS
+from stx_jax.methods.protocol import Trainable
+from stx_jax.methods.settings import freeze, with_fields
 from stx_jax.run import model_folder
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.export import write_export
@@ -21,6 +26,7 @@ from stx_jax.run.hashes import SUMS
 from stx_jax.run.model import Prepared, Trained, load_model, prepared_files, trained_files
 from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.privacy import without_rare_words
+from stx_jax.text.style_names import fold
 
 # As in the hub's own addresses, a slash in a revision is %2F unless it starts with refs/.
 _REVISION = r"refs/\w+/[\w.+-]+|[\w.+%-]+"
@@ -35,16 +41,36 @@ def export(path: epath.PathLike, destination: epath.PathLike) -> None:
     path = fetched(path)
     prepared, trained = load_model(path)
     check_weights(folder := model_folder.find_model(path))
-    prepared, trained = _shareable(RunDirectory(folder.parent), prepared, trained)
+    if prepared.classifier:
+        prepared, trained = _shareable(RunDirectory(folder.parent), prepared, trained)
     files = model_folder.exported_files(folder, prepared_files(prepared) | trained_files(trained))
     if CARD not in files:
         files[CARD] = model_card(path, prepared, trained, files).encode()
     write_export(destination, files)
 
 
+def save_model(
+    destination: epath.PathLike,
+    method: str,
+    styles: Sequence[str],
+    config: Mapping[str, Any] = {},
+    params: Params | None = None,
+    tables: Tables | None = None,
+) -> None:
+    """Stores a model that has no corpus and no run, of a writer that is registered as `method`."""
+    if len(styles) < 2 or len(set(map(fold, styles))) < len(styles):
+        raise UsageError(f"A model needs two or more different styles, not {list(styles)}.")
+    if method in METHODS and issubclass(METHODS[method], Trainable):
+        raise UsageError(f"The {method} method needs a corpus. Train it.")
+    settings = with_fields(freeze({"method": method}), config)
+    files = prepared_files(Prepared(settings.to_dict(), tuple(styles), tables or {}))
+    files |= trained_files(Trained(0, params or {}))
+    write_export(destination, model_folder.with_hashes(files))
+
+
 def _shareable(run: RunDirectory, prepared: Prepared, trained: Trained) -> tuple[Prepared, Trained]:
     """With no path, and no word or phrase that few of the training sentences have."""
-    vocabulary, classifier, config = prepared.vocabulary, prepared.classifier, prepared.config
+    vocabulary, classifier, config = prepared.vocabulary, prepared.scorer, prepared.config
     text, new_ids = None, np.arange(len(vocabulary.words))
     min_sentences = config["data"].get("min_sentences", 1)
     if min_sentences < MIN_SENTENCES:
@@ -60,7 +86,7 @@ def _shareable(run: RunDirectory, prepared: Prepared, trained: Trained) -> tuple
     tables = shareable(prepared.tables | trained.tables, vocabulary, text, new_ids)
     config = config | {"data": config["data"] | {"path": "", "min_sentences": min_sentences}}
     return (
-        Prepared(config, prepared.styles, vocabulary, classifier, tables),
+        Prepared(config, prepared.styles, tables, classifier),
         dataclasses.replace(trained, tables={}),
     )
 

@@ -7,7 +7,6 @@ import jax
 
 from stx_jax import mesh
 from stx_jax.api.budget import Budget
-from stx_jax.api.calibration import calibrate
 from stx_jax.api.experiment import Experiment
 from stx_jax.api.preparation import (
     prepared_run,
@@ -15,7 +14,6 @@ from stx_jax.api.preparation import (
     settings_for,
     store_settings,
 )
-from stx_jax.api.training import train
 from stx_jax.config import Settings
 from stx_jax.contracts import Tables
 from stx_jax.corpora.corpus import Corpus
@@ -53,10 +51,10 @@ def run_experiment(
                 held = {"corpus": corpus.fingerprint, "budget": budget.notes}
                 directory.write_manifest({"config": settings.to_dict(), **held})
                 store_settings(settings, directory)
-            step, params = train(experiment, settings.train)
+            step, params = experiment.train(settings.train)
             with mesh.together():
                 if mesh.is_lead_host():
-                    calibrate(experiment, step, params, settings.train.calibration_sentences)
+                    experiment.calibrate(step, params, settings.train.calibration_sentences)
         except (UsageError, TrainingError):
             raise
         # A program that has run once reports its faults as ValueErrors.

@@ -1,62 +1,152 @@
-"""Runs the loop from the last checkpoint, and keeps the best weights in the model folder."""
+"""Starts training: on a user's own text within a budget of minutes, or as a config says."""
 
-import contextlib
 import dataclasses
 import logging
+import math
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
-import numpy as np
+import jax
+from etils import epath
 
 from stx_jax import mesh
-from stx_jax.api.experiment import Experiment
-from stx_jax.config import TrainConfig
-from stx_jax.contracts import Params, Validation
-from stx_jax.errors import UsageError
-from stx_jax.rewriting.validation import validate
-from stx_jax.run.checkpoints import Checkpoints
-from stx_jax.run.model import Trained, kept_weights, save_trained
-from stx_jax.training.loop import Loop
-from stx_jax.training.progress import Progress
+from stx_jax.api.budget import Budget, sized
+from stx_jax.api.corrections import corrected
+from stx_jax.api.model import Model
+from stx_jax.api.preparation import prepared_run, settings_for
+from stx_jax.api.stages import run_experiment
+from stx_jax.config import Settings
+from stx_jax.corpora import splits
+from stx_jax.corpora.builtin import load_corpus
+from stx_jax.corpora.corpus import Corpus
+from stx_jax.corpora.own_text import Source, check_trainable, gather
+from stx_jax.errors import UsageError, option
+from stx_jax.methods import METHODS
+from stx_jax.methods.settings import resolve
+from stx_jax.run.directory import RunDirectory
 
 _log = logging.getLogger(__name__)
 
 
-def train(experiment: Experiment, config: TrainConfig) -> tuple[int, Params]:
-    """The best step and its weights."""
-    trainer, directory, validated = experiment.trainer, experiment.directory, Trained(0, {}, {})
-    trainer.config = config
+def train(
+    styles: Mapping[str, epath.PathLike] | None = None,
+    *,
+    workdir: epath.PathLike,
+    table: epath.PathLike | None = None,
+    text_column: str | None = None,
+    style_column: str | None = None,
+    labels: Mapping[str, Sequence[Any]] | None = None,
+    data: epath.PathLike | None = None,
+    tfds: str | None = None,
+    aligned: bool = False,
+    encoding: str = "utf-8",
+    method: str | None = None,
+    minutes: float = 10.0,
+    seed: int = 0,
+    config: Mapping[str, Any] | None = None,
+    pairs: epath.PathLike | None = None,
+    base: epath.PathLike | None = None,
+    start_from: epath.PathLike | None = None,
+) -> Model:
+    """`stx train`. Give one of `styles` (a file for each), `table`, `data` and `tfds`, or `pairs`.
 
-    def on_dev(params: Params) -> Validation:
-        nonlocal validated
-        validated = experiment.finished(0, params)
-        return validate(experiment.rewriter(validated), experiment.dev, config.validation_sentences)
+    The method is the editor, or with `pairs`, `base` or `start_from` the pretrained one.
+    `config` sets fields by their dotted names. Called again, it resumes.
+    """
+    started = time.monotonic()
+    named = {style: [str(value) for value in values] for style, values in (labels or {}).items()}
+    source = Source(
+        styles,
+        table,
+        text_column,
+        style_column,
+        named or None,
+        data,
+        tfds,
+        aligned,
+        encoding,
+        pairs,
+    )
+    overrides = {"seed": seed, **(config or {})}
+    train_on_source(source, workdir, method, minutes, overrides, started, base, start_from)
+    return Model(workdir)
 
-    def keep(step: int, _: Params) -> None:
-        # A run that has gone back to an older checkpoint passes steps that its model is beyond.
-        kept = kept_weights(directory.model)
-        if not (kept and kept.is_finished and kept.step >= step):
-            save_trained(directory.model, dataclasses.replace(validated, step=step))
 
-    with contextlib.closing(
-        Checkpoints(directory.checkpoints, directory.manifest())
-    ) as checkpoints:
-        state = checkpoints.restore(trainer.shapes) or trainer.initial_state()
-        if int(state.live.seed) != np.uint32(experiment.settings.seed):
-            raise UsageError(
-                f"{directory.checkpoints} is another run's, with seed {int(state.live.seed)}. "
-                "Restore this run's, or choose another --workdir."
-            )
-        if (step := int(state.live.step)) != checkpoints.restored_step:
-            raise UsageError(
-                f"{directory.checkpoints / str(checkpoints.restored_step)} holds step {step}. "
-                f"Rename it {step}, or move it away."
-            )
-        if step:
-            _log.info("Resuming from step %d", step)
-        if step < config.steps:
-            _log.info("Compiling and training on %s", mesh.describe())
-        with Progress(directory.logs, step, config) as progress:
-            state = Loop(trainer, checkpoints, progress, on_dev, keep).run(state, config.steps)
-    if int(state.best.step):
-        return int(state.best.step), mesh.to_host(state.best.params)
-    # A stopped run that was then shortened has never been validated.
-    return int(state.live.step), mesh.to_host(state.live.averaged)
+def train_on_source(
+    source: Source,
+    workdir: epath.PathLike,
+    method: str | None,
+    minutes: float,
+    overrides: Mapping[str, Any],
+    started: float,
+    base: epath.PathLike | None = None,
+    start_from: epath.PathLike | None = None,
+) -> None:
+    if not 0 < minutes < math.inf:
+        raise UsageError(f"{option('minutes')} must be more than 0, not {minutes}.")
+    if method is None:
+        method = "pretrained" if source.pairs or base is not None or start_from else "editor"
+    if (base is not None or start_from) and method != "pretrained":
+        raise UsageError(
+            f"{option('base')} and {option('start_from')} need {option('method', 'pretrained')}, "
+            f"not {method}."
+        )
+    if base is not None:
+        overrides = {**overrides, "model.base": str(base)}
+    if start_from and any(name.startswith(("model.base", "model.rank")) for name in overrides):
+        raise UsageError(
+            f"{option('start_from')} keeps its run's base and rank. Leave those options out."
+        )
+    seed = resolve({"method": method}, overrides).seed  # refuses a bad field before any reading
+    directory = RunDirectory(workdir)
+    if start_from:
+        corpus, skipped, config, inherited = corrected(start_from, source, directory)
+    else:
+        (corpus, skipped), config, inherited = gather(source, seed), {}, {}
+    for reason, count in skipped.items():
+        _log.warning("Skipped %s: %s.", f"{count:,}", reason)
+    check_trainable(corpus)
+    if corpus.pairs and not METHODS[method].learns_pairs:
+        _log.warning(
+            "The %s method ignores which lines are pairs. The pretrained one learns from them.",
+            method,
+        )
+    notes = {"minutes": minutes, **(directory.manifest() or {}).get("budget", {})}
+    if notes.get("sized", {}).get("method") != method:  # so that a refusal names the method
+        notes["sized"] = config or sized(corpus, method, minutes)
+    budget = Budget(minutes, started, overrides, notes)
+    run_experiment(budget.settings, corpus, directory, budget, inherited)
+
+
+def train_benchmark(settings: Settings, workdir: str) -> Corpus:
+    """Only the lead host reads the corpus. The others take their rows from the run directory."""
+    corpus = Corpus((), {}, {}, {})
+    with mesh.together():
+        if mesh.is_lead_host():
+            settings, corpus = _load(settings)
+    if settings.preset == "full" and jax.default_backend() == "cpu":
+        _log.warning(
+            "This full-size config found only a CPU and will take many hours. "
+            "Put :small after the config's file name for a model that 2 cores can train."
+        )
+    run_experiment(settings, corpus, RunDirectory(workdir))
+    return corpus
+
+
+def prepare_benchmark(settings: Settings, workdir: str) -> None:
+    """All that comes before the first step, which needs no accelerator."""
+    directory = RunDirectory(workdir)
+    with prepared_run(*_load(settings_for(directory, settings)), directory):
+        _log.info("%s is prepared, and ready to be trained.", workdir)
+
+
+def _load(settings: Settings) -> tuple[Settings, Corpus]:
+    corpus = load_corpus(settings.data.name, settings.data.path)
+    splits.check_trainable(corpus)
+    if settings.data.path and "://" not in settings.data.path:
+        # So that evaluate.py finds it from any folder.
+        data = dataclasses.replace(settings.data, path=str(Path(settings.data.path).resolve()))
+        settings = dataclasses.replace(settings, data=data)
+    return settings, corpus

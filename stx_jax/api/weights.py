@@ -17,7 +17,7 @@ def check_weights(folder: epath.Path) -> None:
         return
     prepared, trained = load_prepared(folder), load_trained(folder)
     settings = freeze(prepared.config)
-    method = METHODS[settings.method](settings, prepared.vocabulary, prepared.tables)
+    method = METHODS[settings.method].load(settings, prepared)
     wanted = jax.tree.map(np.shape, jax.eval_shape(method.init, jax.random.key(0)))
     has_styles = len(trained.calibration) in (0, len(prepared.styles))
     if jax.tree.map(np.shape, trained.params) != wanted or not has_styles:

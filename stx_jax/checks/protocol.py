@@ -1,4 +1,4 @@
-"""A check looks at rewrites, and gives each a score and flags."""
+"""A check looks at rewrites, and gives each a verdict. It does not know who wrote them."""
 
 import enum
 from collections.abc import Callable, Mapping, Sequence
@@ -20,10 +20,15 @@ class Tier(enum.IntEnum):
 
 class Verdict(NamedTuple):
     tier: Tier = Tier.REACHED
-    score: float = 0.0  # in nats, added to the method's own
+    score: float = 0.0  # in nats, added to the writer's own
     flags: tuple[str, ...] = ()
     measures: Mapping[str, float] = {}  # the fields of a `Rewrite` that this check fills
+    is_half_done: bool = False  # so that the writer should go on from it
 
 
 Trial = tuple[Request, Candidate]
 Check = Callable[[Sequence[Trial]], Sequence[Verdict]]
+
+
+def barring(is_faulty: Callable[[Request, Candidate], bool]) -> Check:
+    return lambda trials: [Verdict(Tier.BARRED if is_faulty(*t) else Tier.REACHED) for t in trials]

@@ -58,9 +58,10 @@ def area_under_curve(
     chances: Float[np.ndarray, " pairs"], yes: Float[np.ndarray, " pairs"]
 ) -> float:
     """How often a sound rewrite outranks an unsound one."""
-    unsound, sound = np.sort(chances[yes == 0]), chances[yes == 1]
-    beaten = sum(np.searchsorted(unsound, sound, side) for side in ("left", "right"))  # type: ignore[call-overload]
-    return float(np.mean(beaten) / (2 * len(unsound)))
+    from scipy import stats  # slow to import
+
+    sound, unsound = chances[yes == 1], chances[yes == 0]
+    return float(stats.mannwhitneyu(sound, unsound).statistic / (len(sound) * len(unsound)))
 
 
 def _columns(names: Mapping[str, float], signals: Signals) -> Float[np.ndarray, "pairs signals"]:

@@ -1,4 +1,4 @@
-"""Is it in the target style? By the run's own classifier."""
+"""Is a rewrite in the target style, and in no other?"""
 
 import dataclasses
 import math
@@ -8,28 +8,31 @@ import numpy as np
 
 from stx_jax.checks.protocol import OFF_STYLE, Tier, Trial, Verdict
 from stx_jax.config import RewriteConfig
-from stx_jax.style.classifier import NgramClassifier, log_odds
+from stx_jax.contracts import Judge, StyleScorer
+from stx_jax.style.classifier import log_odds
 
 _MORE_SO = 1.0  # nats by which an intensified sentence must outdo its source
+_HALF_DONE = 0.3  # the chance that another style is still there
 
 
 @dataclasses.dataclass(frozen=True)
 class StyleCheck:
-    classifier: NgramClassifier
+    scorer: StyleScorer
+    styles: Sequence[str]
     config: RewriteConfig
     only_towards: bool = False  # a miss must at least be nearer the target than its source is
 
     def __call__(self, trials: Sequence[Trial]) -> list[Verdict]:
         texts = [text for request, candidate in trials for text in (request.text, candidate.text)]
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-        logits = self.classifier.logits(list(rows))
+        logits = self.scorer.logits(list(rows))
         odds = np.stack([log_odds(logits, style) for style in range(logits.shape[1])], 1).tolist()
         winners, verdicts = logits.argmax(axis=1).tolist(), []
         for request, candidate in trials:
-            row, target = rows[candidate.text], request.target
+            row, target = rows[candidate.text], self.styles.index(request.target)
             before, after = odds[rows[request.text]][target], odds[row][target]
             goal = math.log(self.config.confidence / (1 - self.config.confidence))
-            if intensifies := request.source == target:
+            if intensifies := request.source == request.target:
                 goal = max(goal, before + _MORE_SO)
             tier = Tier.LEANING if winners[row] == target else Tier.MISSED
             tier = Tier.REACHED if after >= goal else tier
@@ -37,9 +40,26 @@ class StyleCheck:
                 tier = Tier.BARRED
             score = self.config.style_weight * min(after, goal + 1)
             flags = (OFF_STYLE,) * (tier == Tier.MISSED)
-            verdicts.append(Verdict(tier, score, flags, {"style_score": _sigmoid(after)}))
+            chance = 0.5 + 0.5 * math.tanh(after / 2)
+            verdicts.append(Verdict(tier, score, flags, {"style_score": chance}))
         return verdicts
 
 
-def _sigmoid(odds: float) -> float:
-    return 0.5 + 0.5 * math.tanh(odds / 2)
+@dataclasses.dataclass(frozen=True)
+class PurityCheck:
+    """Favours a rewrite that has the target style in it, and nothing left of another."""
+
+    judge: Judge
+    styles: Sequence[str]
+
+    def __call__(self, trials: Sequence[Trial]) -> list[Verdict]:
+        logits, verdicts = self.judge.scorer.logits([each.text for _, each in trials]), []
+        for (request, _), odds in zip(trials, logits, strict=True):
+            target = self.styles.index(request.target)
+            has_target = -np.logaddexp(0, -odds[target])
+            has_no_other = -np.logaddexp(0, np.delete(odds, target)).sum()
+            score = self.judge.weight(request.level) * float(has_target + has_no_other)
+            is_half_done = self.judge.again and request.level >= 0
+            is_half_done &= bool(has_no_other < math.log1p(-_HALF_DONE))
+            verdicts.append(Verdict(score=score, is_half_done=is_half_done))
+        return verdicts

@@ -11,8 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from stx_jax.corpora.cleaning import MAX_WORDS
     from stx_jax.corpora.own_text import check_trainable, gather
-    from stx_jax.style.encoded import MAX_WORDS
     from stx_jax.style.survey import survey
 
     corpus, skipped = gather(read_source(args))

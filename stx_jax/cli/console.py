@@ -16,6 +16,15 @@ from stx_jax.cli.interrupts import prompt_interrupts
 from stx_jax.errors import TrainingError, UsageError, first_line, is_out_of_memory
 from stx_jax.text.printable import LAYOUT, printable
 
+_FLAGS = {"n": "-n", "source": "--from", "target": "--to", "styles": "--style"}
+
+
+def as_flag(name: str, value: str) -> str:
+    """An option as the command line spells it."""
+    if name.startswith("config."):
+        return f"--{name}={value}" if value else f"--{name}"
+    return f"{_FLAGS.get(name, '--' + name.replace('_', '-'))} {value}".rstrip()
+
 
 def for_output(text: str) -> str:
     """Byte for byte into a file or a pipe, and harmless on a terminal."""
@@ -65,9 +74,9 @@ def command() -> Iterator[None]:
     except KeyboardInterrupt:
         sys.exit(130)
     except UsageError as error:
-        _fail(str(error), 2)
+        _fail(error.spelt(as_flag), 2)
     except TrainingError as error:
-        _fail(str(error), 1)
+        _fail(error.spelt(as_flag), 1)
     except Exception as error:
         if not (explanation := _explained(error)):
             raise

@@ -12,9 +12,9 @@ _SOURCE, _TARGET = "kjv", "web"
 def run(config: str, workdir: str, overrides: dict[str, str]) -> None:
     import sacrebleu
 
-    from stx_jax.api.benchmark import train_benchmark
     from stx_jax.api.configs import read_config
     from stx_jax.api.model import load
+    from stx_jax.api.training import train_benchmark
 
     keep_compiled_code()
     corpus = train_benchmark(read_config(config, overrides)[1], workdir)

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     source = read_source(args)
-    from stx_jax.api.own_text import train_on_source
+    from stx_jax.api.training import train_on_source
 
     keep_compiled_code()
     overrides = {"seed": args.seed} | args.overrides

@@ -7,6 +7,7 @@ from stx_jax.cli.console import at_least, for_output, keep_compiled_code
 from stx_jax.errors import UsageError
 
 JOINS_HOSTS = True
+_SAMPLES = 6
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,8 +42,8 @@ def run(args: argparse.Namespace) -> None:
 
     if args.prepare_only:
         use_only_cpu()
-    from stx_jax.api.benchmark import prepare_benchmark, train_benchmark
     from stx_jax.api.configs import read_config
+    from stx_jax.api.training import prepare_benchmark, train_benchmark
     from stx_jax.methods import METHODS
     from stx_jax.run.seeds import seed_folder
 
@@ -74,9 +75,16 @@ def run(args: argparse.Namespace) -> None:
 
 
 def show_samples(workdir: str) -> None:
-    from stx_jax.api.samples import sample_rewrites
+    """Rewrites a few sentences from all over the dev split."""
+    from stx_jax.api.model import load
+    from stx_jax.run.directory import RunDirectory
+    from stx_jax.run.records import VALIDATION, read_records
 
-    for source, target, result in sample_rewrites(workdir):
+    records, model = read_records(RunDirectory(workdir).logs / VALIDATION), load(workdir)
+    rows = records[-1]["rewrites"] if records else []
+    for row in rows[:: max(1, -(-len(rows) // _SAMPLES))]:
+        source, target = row["from"], row["to"]
+        (result,) = model.transfer(row["source"], target, source=source, n=2)
         print(for_output(f"\n{source}: {result.source}"))
         for rewrite in result.rewrites:
             print(for_output(f"  {target} {rewrite.style_score:.2f}: {rewrite.text}"))

@@ -41,6 +41,13 @@ class Corpus:
         )
 
     @functools.cached_property
+    def size(self) -> tuple[float, int]:
+        """The training split's words, estimated from a sample, and its sentences."""
+        sample = [x for lines in self.train.values() for x in lines[:: max(1, len(lines) // 500)]]
+        sentences = sum(map(len, self.train.values()))
+        return sentences * sum(len(self.form.words(x)) for x in sample) / len(sample), sentences
+
+    @functools.cached_property
     def fingerprint(self) -> str:
         """A hash of the training split, the same wherever it is stored and however it was saved."""
         digest = hashlib.sha256()

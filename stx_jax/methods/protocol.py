@@ -1,38 +1,126 @@
 """What a method supplies. The loop and the rewriting path know methods only through this."""
 
+import abc
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Protocol, runtime_checkable
+from typing import Any, ClassVar, Self
 
+import jax
 import numpy as np
 from jaxtyping import Float, Int, PRNGKeyArray
 
 from stx_jax.batches.batching import Sample
-from stx_jax.config import Settings
-from stx_jax.contracts import Batch, Candidate, Dial, Params, Request, Tables, Update
+from stx_jax.config import DataConfig, ModelSettings, NoFields, RewriteConfig, Settings
+from stx_jax.contracts import Batch, Candidate, Dial, Judge, Params, Request, Tables, Update
+from stx_jax.corpora.cleaning import MAX_WORDS
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import UsageError
-from stx_jax.style.encoded import MAX_WORDS, EncodedText
+from stx_jax.run.model import Prepared
+from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.text.edits import Span
 
 Variants = Mapping[str, Mapping[str, Any]]  # by name, the dotted fields that each sets
+_MOST_EPOCHS = 20  # beyond this, a model only learns its corpus by heart
 
 
-class Method(Protocol):
-    """Subclass it for the defaults. docs/plugins.md walks through it."""
+class Writer(abc.ABC):
+    """Proposes rewrites. Aligning, protecting, checking and ranking them is not its work."""
 
-    model_config: ClassVar[type]
-    decode_config: ClassVar[type]
-    presets: ClassVar[Variants] = {}  # "full" underlies "small" and "smoke"
-    recipes: ClassVar[Variants] = {"default": {}}
+    model_config: ClassVar[type] = NoFields
+    decode_config: ClassVar[type] = NoFields
+    rewrite_config: ClassVar[type] = RewriteConfig
     options: ClassVar[frozenset[str]] = frozenset()  # of `transfer`, that not every method has
-    paper: ClassVar[str] = ""  # whose method it is, if it has a `paper` recipe
     knows_more_words: ClassVar[bool] = True  # than its corpus has
     warmed_counts: ClassVar[tuple[int, ...]] = (1, 2)  # each `n` that has programs of its own
+    # If its rewrites vary with the seed, the fields that make it draw a single one.
+    one_draw: ClassVar[Mapping[str, Any]] = {}
+
+    def __init__(self, settings: ModelSettings, styles: Sequence[str], tables: Tables) -> None:
+        self.settings, self.styles = settings, tuple(styles)
+
+    @classmethod
+    def load(cls, settings: Any, model: Prepared) -> Self:
+        return cls(settings, model.styles, model.tables)
+
+    @abc.abstractmethod
+    def generate(
+        self, params: Params, tables: Tables, requests: Sequence[Request]
+    ) -> list[list[Candidate]]:
+        """Candidates for each request, the writer's favourite first."""
+
+    def dial(self, tables: Tables) -> Dial:
+        return Dial((0.0,))
+
+    def judge(self, params: Params) -> Judge | None:
+        """A model with no corpus needs one, since it has no other way to score style."""
+        return None
+
+    def fits(self, text: str) -> bool:
+        """Whether a sentence is short enough to be rewritten."""
+        return len(text.split()) <= MAX_WORDS
+
+    def unwritable(self, text: str) -> list[Span]:
+        """What it cannot spell, which is then protected."""
+        return []
+
+    def warmup(self, params: Params, tables: Tables, requests: Sequence[Request]) -> None:
+        """Compiles its programs. The requests have every length."""
+        self.generate(params, tables, requests)
+
+    def latents(
+        self, params: Params, requests: Sequence[Request]
+    ) -> Float[np.ndarray, "requests latent"] | None:
+        """If it decodes from one vector a sentence, which a report can then draw."""
+        return None
+
+
+class Trainable(abc.ABC):
+    """Learns from a corpus. Saving, resuming and sharding are the loop's work."""
+
+    data_config: ClassVar[type] = DataConfig
+    presets: ClassVar[Variants] = {}  # "full" underlies "small" and "smoke"
+    recipes: ClassVar[Variants] = {"default": {}}
+    paper: ClassVar[str] = ""  # whose method it is, if it has a `paper` recipe
+    learns_pairs: ClassVar[bool] = False
+    fewest_steps: ClassVar[int] = 100  # taken however little time is given
+
+    @classmethod
+    def check(cls, settings: Settings) -> None:
+        """Refuses settings that cannot be trained, before anything is written."""
+        return
+
+    @classmethod
+    def sized(cls, corpus: Corpus, minutes: float) -> dict[str, Any]:
+        """The preset and the fields that suit a user's text. Those that it lacks are ignored."""
+        words, sentences = corpus.size
+        on_cpu = jax.default_backend() == "cpu"
+        fields: dict[str, Any] = {"train.steps_per_dispatch": 1 if on_cpu else 10}
+        if not on_cpu and words >= 500_000:
+            return fields | {"preset": "full"}
+        is_brief = words < 100_000 or (on_cpu and minutes < 8)
+        batch_size = min((800 if is_brief else 1600) * sentences / words, sentences / 20)
+        fields["train.batch_size"] = int(np.clip(batch_size, 16, 128))
+        fields["train.buckets"] = 1 if minutes < 3 else 2 if is_brief else 3
+        if is_brief:
+            fields |= {"model.width": 96, "model.hidden_width": 256, "model.layers": 2}
+        if words < 100_000 or not on_cpu or words < 50_000 * minutes:
+            fields["model.dropout"] = 0.15  # the text will be seen many times
+        return fields | {"preset": "small"}
 
     @classmethod
     def prepare(cls, settings: Settings, vocabulary: Vocabulary, text: EncodedText) -> Tables:
         """What is learnt from the text before training, such as a tokenizer. `__init__` gets it."""
         return {}
+
+    @classmethod
+    def continued(
+        cls, tables: Tables, params: Params, styles: Sequence[int], count: int
+    ) -> tuple[dict[str, Any], Tables]:
+        """If it `learns_pairs`, the fields and tables of a run that goes on from `params`.
+
+        The last `count` sentences of the two `styles` will be its corrections.
+        """
+        raise UsageError("That run's method cannot go on from its weights.")
 
     @classmethod
     def shareable(
@@ -49,82 +137,42 @@ class Method(Protocol):
             )
         return tables
 
-    def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None: ...
-
     def lengths(self, text: EncodedText) -> Int[np.ndarray, " sentences"]:
         """By which sentences are batched. One of length 0 is never sampled."""
         return np.diff(text.offsets)
 
+    def most_steps(self, text: EncodedText, steps_per_epoch: float) -> float:
+        """After which more time would teach it nothing."""
+        return max(3 * self.fewest_steps, _MOST_EPOCHS * steps_per_epoch)
+
+    @abc.abstractmethod
     def make_batch(self, sample: Sample, text: EncodedText) -> Batch:
         """Tokens and noise. Shapes may depend on the sample's shape and length alone."""
 
+    @abc.abstractmethod
     def init(self, key: PRNGKeyArray) -> Params: ...
 
     def frozen(self) -> Params:
         """Groups of weights that the losses see too, but that are never trained or saved."""
         return {}
 
+    @abc.abstractmethod
     def updates(self) -> Sequence[Update]: ...
 
     def finish(self, params: Params, text: EncodedText) -> Tables:
         """The arrays that generation needs and that depend on the weights."""
         return {}
 
-    def dial(self, tables: Tables) -> Dial: ...
 
-    def fits(self, text: str) -> bool:
-        """Whether a sentence is short enough to be rewritten."""
-        return len(text.split()) <= MAX_WORDS
+class Method(Writer, Trainable):
+    """A writer that learns from a corpus, and is given that corpus's vocabulary."""
 
-    def generate(
-        self, params: Params, tables: Tables, requests: Sequence[Request]
-    ) -> list[list[Candidate]]:
-        """Candidates for each request, the method's favourite first."""
+    settings: Settings
 
-
-@runtime_checkable
-class LearnsPairs(Protocol):
-    """A method that fine-tunes a pretrained model. It sizes itself, and can take corrections."""
+    def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None:
+        super().__init__(settings, vocabulary.styles, tables)
+        self.vocabulary = vocabulary
 
     @classmethod
-    def check(cls, settings: Settings) -> None:
-        """Refuses a base that cannot be used, before anything is written."""
-
-    @classmethod
-    def sized(cls, corpus: Corpus) -> dict[str, Any]:
-        """The fields that suit a user's text."""
-
-    def planned(self, text: EncodedText, steps: float) -> dict[str, int]:
-        """The `train` fields that end the run in the time that so many steps would take."""
-
-    @classmethod
-    def continued(
-        cls, tables: Tables, params: Params, styles: Sequence[int], count: int
-    ) -> tuple[dict[str, Any], Tables]:
-        """The fields and tables of a run that goes on from `params`.
-
-        The last `count` sentences of the two `styles` will be its corrections.
-        """
-
-
-@runtime_checkable
-class Compiles(Protocol):
-    """A method that can compile all its shapes sooner than by rewriting a text of each length."""
-
-    def compile(self, params: Params) -> None: ...
-
-
-@runtime_checkable
-class HasLatents(Protocol):
-    """A method that decodes from one vector a sentence, which a report can then draw."""
-
-    def latents(
-        self, params: Params, requests: Sequence[Request]
-    ) -> Float[np.ndarray, "requests latent"]: ...
-
-
-@runtime_checkable
-class HasDraws(Protocol):
-    """A method whose rewrites vary with the seed. `one_draw` has the fields for a single one."""
-
-    one_draw: ClassVar[Mapping[str, Any]]
+    def load(cls, settings: Any, model: Prepared) -> Self:
+        return cls(settings, model.vocabulary, model.tables)

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from stx_jax import config as shared
-from stx_jax.config import FIRST_RECIPE, Settings, build_section, convert, flatten
+from stx_jax.config import FIRST_RECIPE, ModelSettings, Settings, build_section, convert, flatten
 from stx_jax.errors import UsageError, unknown
 from stx_jax.methods import METHODS
+from stx_jax.methods.protocol import Trainable
 
 _SHARED_PRESETS: dict[str, dict[str, Any]] = {
     "full": {},
@@ -20,7 +21,6 @@ _SHARED_PRESETS: dict[str, dict[str, Any]] = {
         "rewrite.batch_size": 32,
     },
     "smoke": {
-        "data.vocab_size": 1000,
         "optimizer.name": "adam",
         "optimizer.learning_rate": 1e-2,
         "optimizer.warmup_steps": 20,
@@ -41,19 +41,23 @@ _SHARED_PRESETS: dict[str, dict[str, Any]] = {
 def _sections(method: str) -> dict[str, type]:
     if method not in METHODS:
         raise UsageError(f"{unknown('method', method, METHODS)} Or install its package.")
-    return {
-        "data": shared.DataConfig,
-        "model": METHODS[method].model_config,
-        "optimizer": shared.OptimizerSpec,
-        "train": shared.TrainConfig,
-        "decode": METHODS[method].decode_config,
-        "rewrite": shared.RewriteConfig,
+    kind = METHODS[method]
+    sections = {
+        "model": kind.model_config,
+        "decode": kind.decode_config,
+        "rewrite": kind.rewrite_config,
     }
+    if not issubclass(kind, Trainable):
+        return sections
+    training = {"optimizer": shared.OptimizerSpec, "train": shared.TrainConfig}
+    return {"data": kind.data_config, **sections, **training}
 
 
 def defaults(method: str, preset: str) -> dict[str, Any]:
     """Every field by its dotted name, as the default recipe has it."""
     sections = {name: dataclasses.asdict(kind()) for name, kind in _sections(method).items()}
+    if "train" not in sections:
+        raise UsageError(f"The {method} method only writes, and cannot be trained.")
     if preset not in _SHARED_PRESETS:
         raise unknown("preset", preset, _SHARED_PRESETS)
     presets = METHODS[method].presets
@@ -73,7 +77,7 @@ def resolve(config: Mapping[str, Any], overrides: Mapping[str, Any]) -> Settings
             raise _unknown_field(name, untouched)
     for name in ("method", "preset"):
         if overrides.get(name, untouched[name]) != untouched[name]:
-            raise UsageError(f"The {name} is chosen by --config=FILE:PRESET, not by an override.")
+            raise UsageError(f"The {name} is chosen by the config file, not by an override.")
     flat = untouched | flat
     recipe, recipes = overrides.get("recipe", flat["recipe"]), METHODS[method].recipes
     if recipe not in recipes:
@@ -84,19 +88,24 @@ def resolve(config: Mapping[str, Any], overrides: Mapping[str, Any]) -> Settings
     return freeze(flat | dict(overrides))
 
 
-def freeze(config: Mapping[str, Any]) -> Settings:
-    """Checks every field. One that is absent, as in an older run, takes its dataclass's default."""
+def freeze(config: Mapping[str, Any]) -> Any:
+    """Checks every field. One that is absent, as in an older run, takes its dataclass's default.
+
+    A method that is trained gets `Settings`, and one that only writes `ModelSettings`.
+    """
     flat = flatten(config)
-    seed = convert("seed", flat["seed"], int)
-    if not 0 <= seed < 2**32:
-        raise UsageError(f"config.seed must be from 0 to {2**32 - 1}, not {seed}.")
     sections: dict[str, Any] = {
         name: build_section(kind, name, flat) for name, kind in _sections(flat["method"]).items()
     }
+    if "train" not in sections:
+        return ModelSettings(flat["method"], **sections)
+    seed = convert("seed", flat["seed"], int)
+    if not 0 <= seed < 2**32:
+        raise UsageError(f"config.seed must be from 0 to {2**32 - 1}, not {seed}.")
     recipe, first = flat["recipe"], METHODS[flat["method"]].recipes.get(FIRST_RECIPE, {})
     if recipe == "default" and first.keys() - flat.keys():  # written before the default changed
         recipe = FIRST_RECIPE
-    return Settings(flat["method"], flat["preset"], recipe, seed, **sections)
+    return Settings(flat["method"], preset=flat["preset"], recipe=recipe, seed=seed, **sections)
 
 
 def resuming(asked: Settings, held: Settings) -> Settings:
@@ -110,14 +119,19 @@ def resuming(asked: Settings, held: Settings) -> Settings:
     return freeze(flat | {name: old[name] for name in changed if flat[name] == untouched[name]})
 
 
-def for_inference(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
+def for_inference(settings: ModelSettings, overrides: Mapping[str, Any]) -> Any:
     """With other `decode` and `rewrite` fields, which need no training."""
-    flat = flatten(settings.to_dict())
-    for name in overrides:
-        if name not in flat:
-            raise _unknown_field(name, flat)
+    known = flatten(settings.to_dict())
+    for name in overrides.keys() & known.keys():
         if not name.startswith(("decode.", "rewrite.")):
             raise UsageError(f"config.{name} is fixed by training; decode.* and rewrite.* are not.")
+    return with_fields(settings, overrides)
+
+
+def with_fields(settings: ModelSettings, overrides: Mapping[str, Any]) -> Any:
+    flat = flatten(settings.to_dict())
+    for name in sorted(overrides.keys() - flat.keys()):
+        raise _unknown_field(name, flat)
     return freeze(flat | dict(overrides))
 
 

@@ -6,11 +6,10 @@ from typing import Any
 
 from stx_jax.checks.protocol import Tier
 from stx_jax.contracts import Request
-from stx_jax.rewriting.glossary import merged
 from stx_jax.rewriting.ranking import Scored
 from stx_jax.rewriting.results import Result, Rewrite, Status
 from stx_jax.text.edits import Edit, apply_edits
-from stx_jax.text.views import reading_view
+from stx_jax.text.views import View, reading_view
 
 
 @dataclasses.dataclass
@@ -28,7 +27,9 @@ class Plan:
     def source_edits(self, edits: Iterable[Edit]) -> tuple[Edit, ...]:
         """The glossary's, and these, which were made to the text as it is read."""
         view = reading_view(self.source)
-        return tuple(map(view.source_edit, merged(view.text, self.glossary, edits)))
+        merged = [e for e in self.glossary if view.text[e.start : e.end] != e.replacement]
+        merged += map(View(view.text, self.glossary).source_edit, edits)
+        return tuple(map(view.source_edit, sorted(merged, key=lambda e: (e.start, e.end))))
 
 
 def assemble(plan: Plan, ranked: Sequence[Sequence[Scored]]) -> Result:

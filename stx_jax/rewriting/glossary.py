@@ -1,9 +1,8 @@
 """A glossary is applied before the method sees a text, and what it wrote is then protected."""
 
 import functools
-import itertools
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import regex
 from etils import epath
@@ -86,29 +85,3 @@ def _replacing(text: str, start: int, end: int, phrase: str, wanted: str) -> Edi
 
 def _capitalised(word: "regex.Match[str]") -> str:
     return word[0].capitalize() if word[0].islower() else word[0]
-
-
-def spans_after(edits: Sequence[Edit], spans: Iterable[Span]) -> list[Span]:
-    """Where `spans` and the edits' own text lie once the edits are made."""
-    moved = [tuple(at + _growth(e for e in edits if e.end <= at) for at in span) for span in spans]
-    return [(start, end) for start, end in moved] + _written(edits)
-
-
-def merged(source: str, first: Sequence[Edit], then: Iterable[Edit]) -> tuple[Edit, ...]:
-    """As edits of the source, `first` and the edits that were made around them afterwards."""
-    written = list(zip(first, _written(first), strict=True))
-    back = [e.shifted(-_growth(f for f, (_, end) in written if end <= e.start)) for e in then]
-    real = [edit for edit in first if source[edit.start : edit.end] != edit.replacement]
-    return tuple(sorted([*real, *back], key=lambda edit: (edit.start, edit.end)))
-
-
-def _growth(edits: Iterable[Edit]) -> int:
-    return sum(len(edit.replacement) - (edit.end - edit.start) for edit in edits)
-
-
-def _written(edits: Sequence[Edit]) -> list[Span]:
-    shifts = itertools.accumulate((_growth([edit]) for edit in edits), initial=0)
-    return [
-        (edit.start + shift, edit.start + shift + len(edit.replacement))
-        for edit, shift in zip(edits, shifts, strict=False)
-    ]

@@ -10,7 +10,7 @@ from stx_jax.contracts import Request
 from stx_jax.style.carriers import style_carriers
 from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.names import name_spans
-from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
+from stx_jax.style.vocabulary import NO_WORDS, STYLE_WORD_EVIDENCE
 from stx_jax.text.edits import Span, touches
 from stx_jax.text.english import FUNCTION_WORDS
 from stx_jax.text.languages import OTHER_FUNCTION_WORDS, Language
@@ -26,44 +26,63 @@ _RARE, _RARE_IF_SHORT = 2e-5, 1.5e-4  # frequencies; a language's short words ar
 
 
 class Guards:
-    def __init__(self, vocabulary: Vocabulary, classifier: NgramClassifier, any_word: bool) -> None:
+    """Those that go by a text's shape alone."""
+
+    vocabulary = NO_WORDS
+    _language = Language()
+    _keeps_quotations = True
+
+    def is_foreign(self, text: str) -> bool:
+        return self._language.is_foreign(text)
+
+    def protected(self, text: str, keep: Sequence[str] = ()) -> list[Span]:
+        facts = [
+            (word.start, word.end)
+            for word in self.vocabulary.form.split(text)
+            if any(map(str.isdigit, text[word.start : word.end])) or is_symbol(text, word)
+        ]
+        facts += name_spans(text, self.vocabulary) + placeholders(text) + links(text)
+        return facts + occurrences(text, keep) + quotations(text) * self._keeps_quotations
+
+    def has_style(
+        self, request: Request, probabilities: Float[np.ndarray, " styles"], named: bool
+    ) -> bool:
+        """Whether the sentence has a style that may be changed, which the user may have `named`."""
+        return any(map(str.isalpha, request.text))
+
+    def style_word(self) -> str:
+        """One that gives a sentence the first style."""
+        return "word"
+
+
+class CorpusGuards(Guards):
+    """A corpus also tells its language, its names, and the sentences that have no style."""
+
+    def __init__(self, classifier: NgramClassifier, any_word: bool) -> None:
         """`any_word`: the method knows words that the corpus does not."""
-        self._vocabulary, self._any_word = vocabulary, any_word
+        self.vocabulary = vocabulary = classifier.vocabulary
+        self._any_word = any_word
         self._carriers = functools.cache(functools.partial(style_carriers, vocabulary, classifier))
         self._frequency = (vocabulary.counts / vocabulary.totals[:, None]).max(axis=0)
         common = np.flatnonzero(self._frequency >= _RARE_IF_SHORT).tolist()
         own = {vocabulary.words[word] for word in common} & (FUNCTION_WORDS | OTHER_FUNCTION_WORDS)
         is_english = len(own & FUNCTION_WORDS) >= len(own) / 2
         words = Language().function_words if is_english else own
-        self.is_foreign = Language(words, vocabulary.index).is_foreign
+        self._language = Language(words, vocabulary.index)
         # Where much of a corpus is speech, quoting may be part of a style.
-        self._corpus_quotes = self._frequency[vocabulary.ids(QUOTATION_MARKS)].sum() > 5e-3
+        self._keeps_quotations = bool(
+            self._frequency[vocabulary.ids(QUOTATION_MARKS)].sum() <= 5e-3
+        )
 
-    def protected(self, text: str, keep: Sequence[str] = ()) -> list[Span]:
-        facts = [
-            (word.start, word.end)
-            for word in self._vocabulary.form.split(text)
-            if any(map(str.isdigit, text[word.start : word.end])) or is_symbol(text, word)
-        ]
-        quoted = [] if self._corpus_quotes else quotations(text)
-        names = name_spans(text, self._vocabulary)
-        return [
-            *facts,
-            *quoted,
-            *names,
-            *placeholders(text),
-            *links(text),
-            *occurrences(text, keep),
-        ]
+    def style_word(self) -> str:
+        vocabulary = self.vocabulary
+        usable = ~vocabulary.fixed & [word.isalpha() for word in vocabulary.words]
+        return vocabulary.words[(vocabulary.evidence[0] * vocabulary.counts[0] * usable).argmax()]
 
     def has_style(
-        self,
-        request: Request,
-        probabilities: Float[np.ndarray, " styles"],
-        named: bool,
+        self, request: Request, probabilities: Float[np.ndarray, " styles"], named: bool
     ) -> bool:
-        """Whether the sentence has a style that may be changed, which the user may have `named`."""
-        vocabulary, source, target = self._vocabulary, request.source, request.target
+        vocabulary, (source, target) = self.vocabulary, request.direction(self.vocabulary.styles)
         words, ids = vocabulary.form.split(request.text), np.array(vocabulary.read(request.text))
         free = np.array([not touches(word.start, word.end, request.protected) for word in words])
         leaning = vocabulary.leaning(ids.tolist(), source, target) * ~vocabulary.fixed[ids]

@@ -5,8 +5,9 @@ import numbers
 from collections.abc import Mapping, Sequence
 
 from stx_jax.contracts import Request
-from stx_jax.errors import UsageError, unknown
+from stx_jax.errors import UsageError, option, unknown
 from stx_jax.methods import METHODS
+from stx_jax.rewriting.glossary import with_forms
 from stx_jax.text.edits import Span
 from stx_jax.text.protection import occurrences
 from stx_jax.text.views import as_read
@@ -28,37 +29,36 @@ class Options:
     glossary: Mapping[str, str] = dataclasses.field(default_factory=dict)
     min_confidence: float | None = None
 
-    def request(self, text: str, protected: Sequence[Span], source: int, target: int) -> Request:
-        avoid = (*self.avoid, *self.glossary)  # nor may a method write what the glossary replaces
+    def request(self, text: str, protected: Sequence[Span], source: str) -> Request:
+        avoid = (*self.avoid, *with_forms(self.glossary))  # what it replaces may not come back
         like = as_read(self.like or "")
-        return Request(text, tuple(protected), source, target, self.seed, 0.0, self.n, like, avoid)
+        return Request(text, tuple(protected), source, self.to, self.seed, 0.0, self.n, like, avoid)
 
     def check(self, method: str, styles: Sequence[str]) -> None:
         for style in (self.to, self.to if self.source is None else self.source):
             if style not in styles:
                 raise unknown("style", style, styles)
-        if self.strength is not None and not _is_within(self.strength, 0, 1):
-            raise UsageError(f"The strength must be from 0 to 1, not {self.strength!r}.")
+        for name, most in ("strength", 1), ("min_confidence", 1), ("weight", 1000):
+            value = getattr(self, name)
+            if value is not None and not (
+                isinstance(value, numbers.Real) and 0 <= float(value) <= most
+            ):
+                raise UsageError(f"{option(name)} must be from 0 to {most}, not {value!r}.")
         if not isinstance(self.n, numbers.Integral) or not 1 <= self.n <= MAX_REWRITES:
-            raise UsageError(f"-n must be from 1 to {MAX_REWRITES}, not {self.n!r}.")
+            raise UsageError(f"{option('n')} must be from 1 to {MAX_REWRITES}, not {self.n!r}.")
         for name in ("like", "weight"):
             if getattr(self, name) is not None and name not in METHODS[method].options:
                 able = " or ".join(m for m, kind in METHODS.items() if name in kind.options)
-                raise UsageError(f"--{name} needs the {able} method, and this model is {method}.")
-        if self.min_confidence is not None and not _is_within(self.min_confidence, 0, 1):
-            raise UsageError(f"--min-confidence must be from 0 to 1, not {self.min_confidence!r}.")
+                raise UsageError(
+                    f"{option(name)} needs the {able} method, and this model is {method}."
+                )
+        keep, avoid = option("keep"), option("avoid")
         if not all(isinstance(phrase, str) for phrase in (*self.keep, *self.avoid)):
-            raise UsageError("--keep and --avoid take words and phrases, as text.")
+            raise UsageError(f"{keep} and {avoid} take words and phrases, as text.")
         for phrase, wanted in [*self.glossary.items(), *((kept, kept) for kept in self.keep)]:
             if occurrences(wanted, self.avoid):
-                raise UsageError(f"{phrase!r} must come out as {wanted!r}, which --avoid forbids.")
+                raise UsageError(f"{phrase!r} must come out as {wanted!r}, which {avoid} forbids.")
         if self.like is not None and not self.like.strip():
-            raise UsageError("--like is empty. Give a sentence in the wanted style.")
+            raise UsageError(f"{option('like')} is empty. Give a sentence in the wanted style.")
         if self.weight is not None and self.strength is not None:
-            raise UsageError("Give --strength or --weight, not both.")
-        if self.weight is not None and not _is_within(self.weight, 0, 1000):
-            raise UsageError(f"--weight must be from 0 to 1000, not {self.weight!r}.")
-
-
-def _is_within(value: object, low: float, high: float) -> bool:
-    return isinstance(value, numbers.Real) and low <= float(value) <= high
+            raise UsageError(f"Give {option('strength')} or {option('weight')}, not both.")

@@ -17,13 +17,20 @@ class Scored(NamedTuple):
     tier: Tier = Tier.REACHED
     flags: tuple[str, ...] = ()
     measures: Mapping[str, float] = {}
+    is_half_done: bool = False
 
-    def judged(self, *verdicts: Verdict) -> "Scored":
-        value, tier, flags, measures = self[2:]
-        for verdict in verdicts:
-            value, tier = value + verdict.score, max(tier, verdict.tier)
-            flags, measures = flags + verdict.flags, {**measures, **verdict.measures}
-        return Scored(self.candidate, self.attempt, value, tier, flags, measures)
+    def judged(self, verdict: Verdict) -> "Scored":
+        return self._replace(
+            value=self.value + verdict.score,
+            tier=max(self.tier, verdict.tier),
+            flags=tuple(dict.fromkeys(self.flags + verdict.flags)),
+            measures={**self.measures, **verdict.measures},
+            is_half_done=self.is_half_done or verdict.is_half_done,
+        )
+
+
+def surest_first(scored: Scored) -> tuple[bool, float]:
+    return scored.tier == Tier.MISSED, -scored.measures["confidence"]
 
 
 def choose(found: Sequence[Scored], count: int, variety: float, form: TextForm) -> list[Scored]:

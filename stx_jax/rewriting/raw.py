@@ -1,12 +1,13 @@
-"""A method's own single decode, with no guards, checks, ranking, retries or pruning."""
+"""A method's own single decode: the same search, with no guards and no checks."""
 
 import dataclasses
 from collections.abc import Sequence
 
-from stx_jax.contracts import Request
+from stx_jax.contracts import Candidate, Request
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.results import Result, Rewrite
 from stx_jax.rewriting.rewriter import Rewriter
+from stx_jax.rewriting.search import Search
 from stx_jax.text.edits import Span
 
 
@@ -25,29 +26,29 @@ class RawRewriter(Rewriter):
         options: Options,
         protected: Sequence[Sequence[Span]] | None = None,
     ) -> list[Result]:
-        target = self.styles.index(options.to)
-        sources = self.probabilities(texts).argmax(axis=1).tolist()
-        if options.source:
-            sources = [self.styles.index(options.source)] * len(texts)
-        asked = {
-            (row, draw): Request(
-                text, (), source, target, seed, level, like=options.like or "", raw=True
+        guessed = [self.styles[style] for style in self.scorer.logits(texts).argmax(axis=1)]
+        seeds, like = range(options.seed, options.seed + options.n), options.like or ""
+        requests = {
+            (row, seed): Request(
+                text, (), options.source or guessed[row], options.to, seed, like=like, raw=True
             )
-            for level in self.levels(options)
-            for row, (text, source) in enumerate(zip(texts, sources, strict=True))
-            if text.strip() and self.method.fits(text)
-            for draw, seed in enumerate(range(options.seed, options.seed + options.n))
+            for row, text in enumerate(texts)
+            if text.strip() and self.writer.fits(text)
+            for seed in seeds
         }
-        draws = [[Rewrite(text, 0.0)] * options.n for text in texts]
-        for (row, draw), found in zip(asked, self.generate(list(asked.values())), strict=True):
-            if found:
-                draws[row][draw] = Rewrite(found[0].text, 0.0, found[0].edits)
-        return [self._scored(*line, target) for line in zip(texts, draws, strict=True)]
+        unranked = dataclasses.replace(self.config, rank=False)
+        search = Search(self.generate, [], None, unranked, self.form)
+        found = zip(requests, search(list(requests.values()), self.levels(options)), strict=True)
+        drawn = {key: best[0].candidate for key, best in found if best}
+        return [
+            self._scored(text, [drawn.get((row, s), Candidate(text)) for s in seeds], options.to)
+            for row, text in enumerate(texts)
+        ]
 
-    def _scored(self, source: str, draws: Sequence[Rewrite], target: int) -> Result:
-        chances = self.probabilities([draw.text for draw in draws])
+    def _scored(self, source: str, draws: Sequence[Candidate], to: str) -> Result:
+        chances, target = self.scorer.probabilities([d.text for d in draws]), self.styles.index(to)
         scored = tuple(
-            dataclasses.replace(draw, style_score=chance)
+            Rewrite(draw.text, chance, draw.edits)
             for draw, chance in zip(draws, chances[:, target].tolist(), strict=True)
         )
         if not draws[0].edits:

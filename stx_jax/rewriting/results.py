@@ -3,8 +3,7 @@
 import dataclasses
 from typing import Any, Literal
 
-from stx_jax.text.edits import Edit as Edit
-from stx_jax.text.edits import apply_edits as apply_edits
+from stx_jax.text.edits import Edit
 
 Status = Literal[
     "ok", "missed_style", "already_in_style", "unchanged", "empty", "too_long", "withheld"

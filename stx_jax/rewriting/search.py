@@ -1,48 +1,123 @@
-"""Asks a method for candidates, at rising levels, until each sentence reaches its style."""
+"""The one stage that decides: it asks a writer, aligns, checks, asks again and ranks."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from stx_jax.checks.protocol import Check, Tier, Trial
+from stx_jax.checks.protocol import Check, Tier
 from stx_jax.config import RewriteConfig
 from stx_jax.contracts import Candidate, Request
-from stx_jax.rewriting.ranking import Scored
+from stx_jax.rewriting.alignment import aligned, changed_words
+from stx_jax.rewriting.ranking import Scored, choose, surest_first
+from stx_jax.text.words import TextForm
 
 Generate = Callable[[Sequence[Request]], list[list[Candidate]]]
 _CHOICE = 3  # candidates wanted for each further rewrite
+# Above this, a surer candidate is more often one that fools the critic than a better one.
+_SURE = 0.55
 
 
-def search(
-    generate: Generate,
-    checks: Sequence[Check],
-    config: RewriteConfig,
-    requests: Sequence[Request],
-    levels: Sequence[float],
-) -> list[list[Scored]]:
-    """Each request's distinct candidates that no check bars, in the order they were found."""
-    found: list[dict[str, Scored]] = [{} for _ in requests]
-
-    def has_enough(row: int) -> bool:
-        wanted = 1 + (requests[row].count - 1) * (_CHOICE if config.rank else 1)
-        return sum(scored.tier == Tier.REACHED for scored in found[row].values()) >= wanted
-
-    for attempt, level in enumerate(levels):
-        rows = [row for row in range(len(requests)) if not has_enough(row)]
-        asked = [dataclasses.replace(requests[row], level=level) for row in rows]
-        trials: dict[tuple[int, str], Trial] = {}
-        for row, request, candidates in zip(rows, asked, generate(asked), strict=True):
-            for candidate in candidates if config.rank else candidates[: request.count]:
-                if candidate.edits and candidate.text not in found[row]:
-                    trials.setdefault((row, candidate.text), (request, candidate))
-        verdicts = zip(*(check(list(trials.values())) for check in checks), strict=True)
-        for ((row, text), (_, candidate)), own in zip(trials.items(), verdicts, strict=True):
-            scored = Scored(candidate, attempt, candidate.score).judged(*own)
-            value = scored.value - config.change_cost * candidate.size
-            if scored.tier != Tier.BARRED:
-                found[row][text] = scored._replace(value=value if config.rank else candidate.score)
-    return [list(own.values()) for own in found]
+@dataclasses.dataclass(eq=False)
+class _Sentence:
+    request: Request  # as it was last asked for
+    seen: set[str] = dataclasses.field(default_factory=set)  # at the present level
+    found: dict[str, Scored] = dataclasses.field(default_factory=dict)
+    reviewed: dict[str, Scored] = dataclasses.field(default_factory=dict)
 
 
-def may_abstain(generate: Generate) -> Generate:
-    """Where a method's favourite is the source itself, its other candidates are not wanted."""
-    return lambda requests: [own if own and own[0].edits else [] for own in generate(requests)]
+_Entries = list[tuple[_Sentence, Scored]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Search:
+    generate: Generate
+    checks: Sequence[Check]  # the cheapest first; each sees what the last one left
+    critic: Check | None  # the costliest, which sees only the best
+    config: RewriteConfig
+    form: TextForm
+
+    def __call__(self, requests: Sequence[Request], levels: Sequence[float]) -> list[list[Scored]]:
+        """Each request's rewrites, best first.
+
+        A sentence is asked for again from its best rewrite if that is half done, and then at the
+        next level if too few have reached the style.
+        """
+        sentences = list(map(_Sentence, requests))
+        for attempt, level in enumerate(levels):
+            lacking = [sentence for sentence in sentences if not self._has_enough(sentence)]
+            for sentence in lacking:
+                sentence.request = dataclasses.replace(sentence.request, level=level)
+                sentence.seen = set(sentence.found)
+            # With one level there is no climbing, so a writer's choice to do nothing stands.
+            self._ask(dict.fromkeys(lacking), attempt, may_abstain=len(levels) == 1)
+            best = {s: max(s.found.values(), key=lambda c: c.value) for s in lacking if s.found}
+            drafts = {s: c for s, c in best.items() if c.is_half_done and c.attempt == attempt}
+            self._ask({sentence: draft.candidate for sentence, draft in drafts.items()}, attempt)
+        if self.critic is None:
+            return [self._best(sentence, sentence.request.count) for sentence in sentences]
+        return self._reviewed(self.critic, sentences)
+
+    def _has_enough(self, sentence: _Sentence) -> bool:
+        wanted = 1 + (sentence.request.count - 1) * (_CHOICE if self.config.rank else 1)
+        return sum(scored.tier == Tier.REACHED for scored in sentence.found.values()) >= wanted
+
+    def _ask(
+        self, drafts: Mapping[_Sentence, Candidate | None], attempt: int, may_abstain: bool = False
+    ) -> None:
+        starts = [draft or Candidate("") for draft in drafts.values()]
+        asked = [
+            dataclasses.replace(sentence.request, draft=start.text)
+            for sentence, start in zip(drafts, starts, strict=True)
+        ]
+        entries: _Entries = []
+        proposals = self.generate(asked) if asked else []
+        for sentence, start, proposed in zip(drafts, starts, proposals, strict=True):
+            request = sentence.request
+            for place, proposal in enumerate(
+                proposed[: None if self.config.rank else request.count]
+            ):
+                candidate = aligned(request, proposal._replace(score=start.score + proposal.score))
+                if may_abstain and not (place or candidate.edits):
+                    break
+                if candidate.edits and candidate.text not in sentence.seen:
+                    sentence.seen.add(candidate.text)
+                    cost = self.config.change_cost * changed_words(request.text, candidate)
+                    entries.append((sentence, Scored(candidate, attempt, candidate.score - cost)))
+        for check in self.checks:
+            entries = _checked(check, entries)
+        for sentence, scored in entries:
+            value = scored.value if self.config.rank else scored.candidate.score
+            sentence.found[scored.candidate.text] = scored._replace(value=value)
+
+    def _best(self, sentence: _Sentence, count: int) -> list[Scored]:
+        variety = self.config.variety if self.config.rank else 0
+        return choose(list(sentence.found.values()), count, variety, self.form)
+
+    def _reviewed(self, critic: Check, sentences: Sequence[_Sentence]) -> list[list[Scored]]:
+        """A review costs more than a candidate, so only a doubtful sentence gets further ones."""
+        most = self.config.reviews if self.config.rank else 1
+
+        def review(counts: Mapping[_Sentence, int]) -> None:
+            best = ((s, scored) for s, count in counts.items() for scored in self._best(s, count))
+            fresh = [(s, scored) for s, scored in best if scored.candidate.text not in s.reviewed]
+            for sentence, scored in _checked(critic, fresh):
+                sentence.reviewed[scored.candidate.text] = scored
+
+        def is_doubtful(sentence: _Sentence) -> bool:
+            confidences = [scored.measures["confidence"] for scored in sentence.reviewed.values()]
+            return 0 < len(confidences) < most and max(confidences) < _SURE
+
+        review({sentence: sentence.request.count for sentence in sentences})
+        review(dict.fromkeys(filter(is_doubtful, sentences), most))
+        return [sorted(s.reviewed.values(), key=surest_first)[: s.request.count] for s in sentences]
+
+
+def _checked(check: Check, entries: _Entries) -> _Entries:
+    """Those that it does not bar, with its verdicts."""
+    trials = [(sentence.request, scored.candidate) for sentence, scored in entries]
+    return [
+        (sentence, scored.judged(verdict))
+        for (sentence, scored), verdict in zip(
+            entries, check(trials) if trials else [], strict=True
+        )
+        if verdict.tier != Tier.BARRED
+    ]

@@ -22,34 +22,35 @@ def dev_requests(rewriter: Rewriter, dev: Lines, count: int) -> list[Request]:
     for source, style in enumerate(rewriter.styles):
         lines, wanted = dev[style], max(count // styles, styles - 1)
         for index, line in enumerate(lines[:: max(1, len(lines) // wanted)][:wanted]):
-            if line.strip() and rewriter.method.fits(line):
-                target = (source + 1 + index % (styles - 1)) % styles
+            if line.strip() and rewriter.writer.fits(line):
+                target = rewriter.styles[(source + 1 + index % (styles - 1)) % styles]
                 protected = tuple(rewriter.guards.protected(line))
-                requests.append(Request(line, protected, source, target))
+                requests.append(Request(line, protected, style, target))
     return requests
 
 
 def _best(rewriter: Rewriter, requests: list[Request], levels: Sequence[float]) -> list[str]:
-    ranked = rewriter.rank(rewriter.checked_candidates(requests, levels))
-    return [
-        own[0].candidate.text if own else r.text for r, own in zip(requests, ranked, strict=True)
-    ]
+    found = zip(requests, rewriter.search(requests, levels), strict=True)
+    return [best[0].candidate.text if best else request.text for request, best in found]
 
 
 def validate(rewriter: Rewriter, dev: Lines, count: int) -> Validation:
-    vocabulary, requests = rewriter.vocabulary, dev_requests(rewriter, dev, count)
+    vocabulary, requests = rewriter.guards.vocabulary, dev_requests(rewriter, dev, count)
     texts = _best(rewriter, requests, rewriter.dial.levels[rewriter.dial.first :])
     sources, outputs, kept, rewrites = [], [], [], []
     for request, text in zip(requests, texts, strict=True):
         sources.append(vocabulary.form.words(request.text.lower()))
         outputs.append(vocabulary.form.words(text.lower()))
-        leaning = vocabulary.leaning(vocabulary.ids(sources[-1]), request.source, request.target)
+        leaning = vocabulary.leaning(
+            vocabulary.ids(sources[-1]), *request.direction(rewriter.styles)
+        )
         content = collections.Counter(np.array(sources[-1])[leaning < STYLE_WORD_EVIDENCE])
         shared = content & collections.Counter(outputs[-1])
         kept.append(shared.total() / content.total() if content else 1.0)
-        old, new = rewriter.styles[request.source], rewriter.styles[request.target]
-        rewrites.append({"source": request.text, "text": text, "from": old, "to": new})
-    reached = rewriter.probabilities(texts).argmax(axis=1) == [r.target for r in requests]
+        direction = {"from": request.source, "to": request.target}
+        rewrites.append({"source": request.text, "text": text, **direction})
+    targets = [rewriter.styles.index(request.target) for request in requests]
+    reached = rewriter.scorer.logits(texts).argmax(axis=1) == targets
     self_bleu = sacrebleu.corpus_bleu(
         list(map(" ".join, outputs)), [list(map(" ".join, sources))], tokenize="none", force=True
     )
@@ -74,10 +75,11 @@ def gains_by_level(
 ) -> Float[np.ndarray, "styles levels"]:
     """The mean gain in each target style's probability at each level of the method's dial."""
     requests = dev_requests(rewriter, dev, count)
-    rows, targets = np.arange(len(requests)), np.array([request.target for request in requests])
-    before = rewriter.probabilities([request.text for request in requests])
+    rows = np.arange(len(requests))
+    targets = np.array([rewriter.styles.index(request.target) for request in requests])
+    before = rewriter.scorer.probabilities([request.text for request in requests])
     moved = np.zeros((len(rewriter.styles), len(rewriter.dial.strengths)))
     for column, level in enumerate(rewriter.dial.strengths):
-        gains = rewriter.probabilities(_best(rewriter, requests, [level])) - before
+        gains = rewriter.scorer.probabilities(_best(rewriter, requests, [level])) - before
         moved[:, column] = np.bincount(targets, gains[rows, targets], len(moved))
     return moved / np.maximum(np.bincount(targets, minlength=len(moved)), 1)[:, None]

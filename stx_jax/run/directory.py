@@ -17,15 +17,13 @@ from stx_jax.run import lock, manifest
 from stx_jax.run.hashes import HashedFolder
 from stx_jax.run.model import load_prepared
 from stx_jax.run.model_folder import DESCRIPTION, WEIGHTS, hashed
-from stx_jax.style.encoded import EncodedText, spelt_out
-from stx_jax.style.word_ids import UNKNOWN
+from stx_jax.style.encoded import EncodedText, spelt_out, without_unknown
 
 # Fields that make a run what it is. The others may change when it resumes.
 _IDENTITY = (
     *("method", "recipe", "seed", "model.", "optimizer."),
     *("data.vocab_size", "data.min_sentences", "train.batch_size"),
 )
-_WITHOUT_EFFECT = "model.sampled_tokens"
 _TEXT_ARRAYS = ("words", "offsets", "style_offsets")
 _RAW_ARRAYS = ("raw", "raw_offsets", "pairs")  # format 1 lacks these
 
@@ -75,7 +73,7 @@ class RunDirectory:
         differences = [
             f"{name} is {old[name]}, not {new[name]}"
             for name in names
-            if name.startswith(_IDENTITY) and name != _WITHOUT_EFFECT and old[name] != new[name]
+            if name.startswith(_IDENTITY) and old[name] != new[name]
         ]
         if held["corpus"] != asked["corpus"]:
             differences.insert(0, "its corpus has other training text")
@@ -113,7 +111,7 @@ class RunDirectory:
         known = load_prepared(self.model).vocabulary.counts
         size = known.shape[1]
         found = [
-            np.bincount(own[own != UNKNOWN].clip(0, size), minlength=size).tolist()
+            np.bincount(without_unknown(own).clip(0, size), minlength=size).tolist()
             for own in np.split(words, offsets[styles[1:-1]])
         ]
         if found != known.tolist():

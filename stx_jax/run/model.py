@@ -29,22 +29,31 @@ from stx_jax.text.words import TextForm
 
 @dataclasses.dataclass(frozen=True)
 class Prepared:
-    """What is learnt from the text before training."""
+    """A model but for its weights. One that had a corpus has a classifier of that corpus."""
 
     config: dict[str, Any]
     styles: tuple[str, ...]
-    vocabulary: Vocabulary
-    classifier: NgramClassifier
-    tables: Tables
+    tables: Tables = dataclasses.field(default_factory=dict)
+    classifier: NgramClassifier | None = None
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.scorer.vocabulary
+
+    @property
+    def scorer(self) -> NgramClassifier:
+        if self.classifier is None:
+            raise UsageError("That needs a model that was trained on a corpus, and this had none.")
+        return self.classifier
 
 
 @dataclasses.dataclass(frozen=True)
 class Trained:
     """What training adds. One file, so that it is replaced in one step."""
 
-    step: int
-    params: Params
-    tables: Tables
+    step: int = 0
+    params: Params = dataclasses.field(default_factory=dict)
+    tables: Tables = dataclasses.field(default_factory=dict)
     # How far dev sentences move towards each style at each of `levels`; empty until the end.
     calibration: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros((0, 0)))
     levels: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(0))
@@ -63,23 +72,21 @@ def save_trained(folder: epath.Path, trained: Trained) -> None:
 
 
 def prepared_files(prepared: Prepared) -> dict[str, bytes | memoryview]:
-    vocabulary, classifier = prepared.vocabulary, prepared.classifier
-    own = {name: table for name, table in prepared.tables.items() if isinstance(table, bytes)}
-    arrays = {
-        "word_counts": vocabulary.counts,
-        "classifier": {n: a for n, a in vars(classifier).items() if n != "vocabulary"},
-        "method": {name: table for name, table in prepared.tables.items() if name not in own},
-    }
+    files = {name: table for name, table in prepared.tables.items() if isinstance(table, bytes)}
+    arrays: Tables = {"method": {n: t for n, t in prepared.tables.items() if n not in files}}
     description = {
         "format_version": FORMAT_VERSION,
         "styles": prepared.styles,
         "config": prepared.config,
-        "form": vocabulary.form._asdict(),
-        "files": list(own),
-        "spellings": vocabulary.spellings,
+        "files": list(files),
     }
+    if classifier := prepared.classifier:
+        vocabulary = classifier.vocabulary
+        arrays["word_counts"] = vocabulary.counts
+        arrays["classifier"] = {n: a for n, a in vars(classifier).items() if n != "vocabulary"}
+        description |= {"form": vocabulary.form._asdict(), "spellings": vocabulary.spellings}
     return {
-        **own,
+        **files,
         TABLES: storage.arrays_bytes(traverse_util.flatten_dict(arrays, sep="/")),
         DESCRIPTION: storage.json_bytes(description),
     }
@@ -96,17 +103,17 @@ def load_prepared(folder: epath.Path) -> Prepared:
     files = held.read_all([DESCRIPTION, TABLES])
     with held.parsing(TABLES):
         arrays = traverse_util.unflatten_dict(storage.parse_arrays(files[TABLES]), sep="/")
-        classifier, counts = arrays["classifier"], arrays["word_counts"]
     with held.parsing(DESCRIPTION):
-        description = json.loads(files[DESCRIPTION])
-        form = TextForm(**description["form"])
+        description, classifier = json.loads(files[DESCRIPTION]), None
         config, styles = description["config"], tuple(description["styles"])
-        if counts.shape != (len(styles), len(description["spellings"])):
-            raise held.damage(TABLES, f"and {DESCRIPTION} are not of one model")
-        vocabulary = Vocabulary(form, description["spellings"], counts)
-    own = held.read_all(description.get("files", [TOKENIZER]))  # format 1 had only that one
-    tables = arrays.get("method", {}) | own
-    return Prepared(config, styles, vocabulary, NgramClassifier(vocabulary, **classifier), tables)
+        if "spellings" in description or "word_counts" in arrays:
+            spellings, counts = description["spellings"], arrays.get("word_counts", np.zeros(0))
+            if counts.shape != (len(styles), len(spellings)) or "classifier" not in arrays:
+                raise held.damage(TABLES, f"and {DESCRIPTION} are not of one model")
+            vocabulary = Vocabulary(styles, TextForm(**description["form"]), spellings, counts)
+            classifier = NgramClassifier(vocabulary, **arrays["classifier"])
+    listed = held.read_all(description.get("files", [TOKENIZER]))  # format 1 had only that one
+    return Prepared(config, styles, arrays.get("method", {}) | listed, classifier)
 
 
 def load_trained(folder: epath.Path) -> Trained:
@@ -114,7 +121,7 @@ def load_trained(folder: epath.Path) -> Trained:
     content = held.read(WEIGHTS)
     with held.parsing(WEIGHTS):
         arrays = traverse_util.unflatten_dict(storage.parse_arrays(content), sep="/")
-        return Trained(**{"tables": {}, **arrays, "step": int(arrays["step"])})
+        return Trained(**arrays | {"step": int(arrays["step"])})
 
 
 def kept_weights(folder: epath.Path) -> Trained | None:

@@ -93,7 +93,12 @@ def exported_files(
     """All that the folder holds, checked, with these files changed and a new list of hashes."""
     held = hashed(folder)
     files = held.read_all(held.listed() or filter(held.has, _FORMAT_1_FILES))
-    files |= {name: bytes(content) for name, content in changed.items()}
+    unlisted = {name: (folder / name).read_bytes() for name in held.others({*files, *changed})}
+    return with_hashes({**files, **changed}, unlisted)
+
+
+def with_hashes(
+    files: Mapping[str, bytes | memoryview], unlisted: Mapping[str, bytes] = {}
+) -> dict[str, bytes]:
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    unlisted = {name: (folder / name).read_bytes() for name in held.others(files)}
-    return {SUMS: listing(hashes), **unlisted, **files}
+    return {SUMS: listing(hashes), **unlisted, **{n: bytes(file) for n, file in files.items()}}

@@ -2,7 +2,6 @@
 
 import importlib.metadata
 import importlib.resources
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,9 +21,6 @@ _PAGE = {
     "/page.js": ("page.js", "text/javascript"),
     "/pairs.js": ("pairs.js", "text/javascript"),
 }
-_FIELDS = {f"--{name.replace('_', '-')}": name for name in schemas.TransferRequest.model_fields}
-_FIELDS |= {"--from": "source", "-n": "n"}
-_FLAG = re.compile(rf"(?<!\S)(?:{'|'.join(_FIELDS)})(?![\w-])")
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"model": schemas.Refusal, "description": description}
     for status, description in {
@@ -44,7 +40,7 @@ def create_app(service: Service, key: str | None = None, hosts: Sequence[str] = 
     app = FastAPI(title="stx_jax", version=version, docs_url=None, redoc_url=None)
     app.add_middleware(Gate, limits=service.limits, key=key, hosts=hosts, metrics=service.metrics)
     app.add_exception_handler(400, _unreadable)
-    app.add_exception_handler(UsageError, _refused)
+    app.add_exception_handler(UsageError, _refused)  # type: ignore[arg-type]
     app.add_exception_handler(RequestValidationError, _invalid)  # type: ignore[arg-type]
     # The gate checks the key. This only puts it in the schema.
     keyed = [Security(HTTPBearer(auto_error=False))] if key else []
@@ -98,9 +94,9 @@ def _model_routes(service: Service) -> APIRouter:
     return router
 
 
-async def _refused(_: Request, error: Exception) -> Response:
-    """A message names the command line's flags, and a client knows them as fields."""
-    return json_response({"detail": _FLAG.sub(lambda flag: _FIELDS[flag[0]], str(error))}, 422)
+async def _refused(_: Request, error: UsageError) -> Response:
+    """A request's fields have the names of Python's options."""
+    return json_response({"detail": str(error)}, 422)
 
 
 async def _unreadable(_: Request, error: Exception) -> Response:

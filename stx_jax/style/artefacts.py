@@ -12,6 +12,7 @@ from stx_jax.text.words import looks_tokenised
 
 _SAMPLE = 2000
 _GAP = 0.4  # between two styles' shares of sentences
+_MARKUP = regex.compile(r"</?\w[^<>]{0,80}>|&#?\w{2,8};")
 _SIGNS: dict[str, Callable[[str], object]] = {
     "end with a full stop": lambda line: line.rstrip().endswith("."),
     "have capital letters": lambda line: line != line.lower(),
@@ -19,11 +20,10 @@ _SIGNS: dict[str, Callable[[str], object]] = {
     "have a space before punctuation": looks_tokenised,
     "have curly quotes or apostrophes": regex.compile("[‘’“”]").search,
     "start with a quote, a bullet or a number": regex.compile(r"\s*[\"'“‘*•\-\d]").match,
-    "have HTML tags or entities": lambda line: _MARKUP.search(line),
+    "have HTML tags or entities": _MARKUP.search,
 }
 
 
-_MARKUP = regex.compile(r"</?\w[^<>]{0,80}>|&#?\w{2,8};")
 _OPENING = regex.compile(r"^\W*(?:\d{1,3}[.)]\s)?\W*")
 _MARKS = regex.compile(r"""["“”„«»]|``|''|(?<!\w)['‘](?![smd]\b|re\b|ve\b|ll\b)|['’](?!\w)""")
 _FULL_STOP = regex.compile(r"(?<!\.)[.。]\s*$")

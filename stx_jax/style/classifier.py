@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Float, Int
 
+from stx_jax.contracts import StyleScorer
 from stx_jax.style.artefacts import without_artefacts
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.privacy import numbered_by_content, sentence_counts
@@ -17,7 +18,7 @@ _PENALTY = 0.5
 
 
 @dataclasses.dataclass(frozen=True)
-class NgramClassifier:
+class NgramClassifier(StyleScorer):
     vocabulary: Vocabulary
     features: Int[np.ndarray, " features"]  # sorted keys of words and pairs
     weights: Float[np.ndarray, "features styles"]
@@ -71,10 +72,6 @@ class NgramClassifier:
     def word_pairs(self) -> tuple[Int[np.ndarray, " pairs"], Int[np.ndarray, " pairs"]]:
         """The first and second words of the pairs that several sentences have."""
         return np.divmod(self.features[self.features >> 32 > 0], 1 << 32)
-
-    def probabilities(self, texts: Sequence[str]) -> Float[np.ndarray, "texts styles"]:
-        logits = self.logits(texts)
-        return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
 
 
 def log_odds(logits: Float[np.ndarray, "*rows styles"], style: int) -> Float[np.ndarray, "*rows"]:

@@ -8,13 +8,12 @@ import itertools
 import numpy as np
 from jaxtyping import Int, UInt8
 
+from stx_jax.corpora.cleaning import MAX_WORDS
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import UsageError
 from stx_jax.style.vocabulary import Vocabulary
-from stx_jax.style.word_ids import PAD, SPECIAL_COUNT
+from stx_jax.style.word_ids import PAD, SPECIAL_COUNT, UNKNOWN
 from stx_jax.text.views import as_read
-
-MAX_WORDS = 120  # in a sentence, marks included; longer ones are neither learnt nor rewritten
 
 
 @dataclasses.dataclass(frozen=True)
@@ -84,7 +83,11 @@ def encode_corpus(corpus: Corpus) -> tuple[Vocabulary, EncodedText, int]:
             for start, end in itertools.pairwise(starts[style_offsets])
         ]
     )
-    return Vocabulary(corpus.form, spellings, counts), text, too_long
+    return Vocabulary(corpus.styles, corpus.form, spellings, counts), text, too_long
+
+
+def without_unknown(words: Int[np.ndarray, " words"]) -> Int[np.ndarray, " known"]:
+    return words[words != UNKNOWN]
 
 
 def spelt_out(

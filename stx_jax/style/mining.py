@@ -34,7 +34,7 @@ def mine_pairs(text: EncodedText, first: int, second: int) -> Int[np.ndarray, "p
 def _features(text: EncodedText, sentences: Int[np.ndarray, " rows"]) -> sparse.csr_array:
     """Unit vectors of words and pairs of words, weighted by rarity, without the common ones."""
     # From the lines themselves, since the vocabulary lacks the rare words that matter most here.
-    index, form = collections.defaultdict(itertools.count().__next__), TextForm()
+    index, form = collections.defaultdict[str, int](itertools.count().__next__), TextForm()
     ids = [[index[word] for word in form.words(text.line(row).lower())] for row in sentences]
     words = np.concatenate(ids).astype(np.int64)
     rows = np.repeat(np.arange(len(ids)), list(map(len, ids)))

@@ -48,7 +48,7 @@ def without_rare_words(
     new_ids[kept] = range(len(kept))
     spellings = [vocabulary.spellings[word] for word in kept]
     return (
-        Vocabulary(vocabulary.form, spellings, vocabulary.counts[:, kept]),
+        Vocabulary(vocabulary.styles, vocabulary.form, spellings, vocabulary.counts[:, kept]),
         dataclasses.replace(text, words=new_ids[text.words]),
         new_ids,
     )

@@ -20,9 +20,13 @@ class Vocabulary:
     """Words are lower case. No word has an id below SPECIAL_COUNT."""
 
     def __init__(
-        self, form: TextForm, spellings: Sequence[str], counts: Int[np.ndarray, "styles words"]
+        self,
+        styles: Sequence[str],
+        form: TextForm,
+        spellings: Sequence[str],
+        counts: Int[np.ndarray, "styles words"],
     ) -> None:
-        self.form = form
+        self.styles, self.form = tuple(styles), form
         self.spellings = spellings  # each word as it is usually written inside a sentence
         self.counts = counts
         self.words = [spelling.lower() for spelling in spellings]
@@ -73,3 +77,7 @@ class Vocabulary:
                 )
             ]
         )
+
+
+# For a model with no corpus, to which every word is unknown.
+NO_WORDS = Vocabulary(("", ""), TextForm(), [""] * SPECIAL_COUNT, np.ones((2, SPECIAL_COUNT), int))

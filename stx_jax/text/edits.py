@@ -41,7 +41,7 @@ def edits_between(source: str, rewrite: str) -> list[Edit]:
         [piece for piece in _PIECE.finditer(text) if not piece.group().isspace()]
         for text in (source, rewrite)
     )
-    matcher = difflib.SequenceMatcher(None, [p.group() for p in old], [p.group() for p in new])
+    matcher = difflib.SequenceMatcher(None, [p[0] for p in old], [p[0] for p in new], False)
     kept = [
         (old[i + step].span(), new[j + step].span())
         for i, j, size in matcher.get_matching_blocks()

@@ -58,7 +58,7 @@ def _moved(span: Span, old: Sequence[Span], new: Sequence[Span]) -> Span:
 def reading_view(source: str) -> View:
     """With no invisible characters, single plain spaces, composed accents and valid Unicode."""
     edits = [
-        Edit(*match.span(), read)
+        Edit(match.start(), match.end(), read)
         for match in _UNEVEN.finditer(source)
         if (read := _as_read(match)) != match.group()
     ]

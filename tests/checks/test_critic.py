@@ -11,9 +11,7 @@ from hypothesis import strategies as st
 import stx_jax
 from stx_jax.checks.critic.meaning import changes_a_fact
 from stx_jax.cli.main import main
-from stx_jax.contracts import Candidate, Request
-from stx_jax.rewriting.ranking import Scored
-from stx_jax.rewriting.reviewing import ranked_by_critic, with_confidence
+from stx_jax.rewriting.confidence import with_confidence
 from stx_jax.run.model import load_model
 from tests.bases import save_random_bert
 from tests.support import ROOT, assert_refused, call, contents
@@ -146,21 +144,6 @@ def test_the_real_base_tells_each_kind_of_fault(tmp_path):
     assert right.confidence > 0.7 and not right.flags
     for review, flag in zip(others, faults.values(), strict=True):
         assert review.confidence < 0.7 and flag in review.flags
-
-
-@pytest.mark.parametrize(("favourite", "chosen", "reviews"), [(0.6, "a", 1), (0.5, "c", 3)])
-def test_only_a_doubtful_favourite_is_challenged(favourite, chosen, reviews):
-    confidences, seen = {"a": favourite, "b": 0.2, "c": 0.9, "d": 1.0}, []
-
-    def review(pairs):
-        seen.extend(pairs)
-        return [(confidences[pair.text], ()) for pair in pairs]
-
-    request = Request("source", (), 0, 1)
-    found = [[Scored(Candidate.of(request, text, 0), 0, 0) for text in confidences]]
-    critic = SimpleNamespace(review=review)
-    ((best,),) = ranked_by_critic(critic, [request], found, lambda own, n: [own[0][:n]], 3)
-    assert (best.candidate.text, len(seen)) == (chosen, reviews)
 
 
 @pytest.mark.parametrize(("confidence", "flags"), [(0.1, ("unchanged", "off")), (0.9, ())])

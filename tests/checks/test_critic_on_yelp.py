@@ -27,9 +27,7 @@ def review(shared_yelp):
     corpus = read_folder(shared_yelp)
     train = {style: lines[:20_000] for style, lines in corpus.train.items()}
     vocabulary, text, _ = encode_corpus(dataclasses.replace(corpus, train=train))
-    prepared = Prepared(
-        {}, corpus.styles, vocabulary, NgramClassifier.train(vocabulary, text, 1), {}
-    )
+    prepared = Prepared({}, corpus.styles, {}, NgramClassifier.train(vocabulary, text, 1))
     base = Pretrained(BASE)
     reader = Reader(base, vocabulary.form)
     taken = itertools.islice(examples(text, vocabulary, prepared.classifier, 0), 1536)

@@ -3,7 +3,7 @@ import numpy as np
 import optax
 import pytest
 
-from stx_jax.api.model import load_raw, load_rewriter
+from stx_jax.api.model import load_rewriter
 from stx_jax.corpora.toy import toy_corpus
 from stx_jax.methods.adaptive.losses import style_embeddings
 from stx_jax.nn.losses import token_log_likelihood
@@ -69,7 +69,7 @@ def test_the_raw_weight_is_available(model_of):
 
 @pytest.mark.slow
 def test_one_raw_decode_transfers(trained):
-    raw, _ = load_raw(trained("adaptive"), {})
+    raw, _ = load_rewriter(trained("adaptive"), {}, raw=True)
     results = raw.rewrite(SOURCES["negative"][:10], Options("positive"))
     flipped = [is_flipped(r.source, r.rewrites[0].text, "negative", "positive") for r in results]
     assert sum(flipped) >= 6

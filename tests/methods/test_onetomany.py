@@ -4,7 +4,7 @@ import optax
 import pytest
 
 import stx_jax
-from stx_jax.api.model import load_raw, load_rewriter
+from stx_jax.api.model import load_rewriter
 from stx_jax.corpora.toy import toy_corpus
 from stx_jax.methods.onetomany.losses import Objective
 from stx_jax.methods.onetomany.network import of_style
@@ -67,8 +67,8 @@ def test_shared_networks_have_one_copy():
 @pytest.mark.slow
 def test_retrieval_finds_sentences_with_the_same_content(trained):
     rewriter, _ = load_rewriter(trained("onetomany"), {})
-    topics, bank = rewriter.tables["topics_1"], rewriter.method.generator.bank
-    words = tuple(rewriter.vocabulary.words[word] for word in topics[7] if word)
+    topics, bank = rewriter.tables["topics_1"], rewriter.writer.generator.bank
+    words = tuple(rewriter.writer.vocabulary.words[word] for word in topics[7] if word)
     nearest = bank.nearest(rewriter.tables, WordRequest(words, (), 0, 1, seed=0))
     assert np.array_equal(topics[nearest[0]], topics[7])
 
@@ -79,7 +79,7 @@ def test_codes_come_from_the_seed_or_from_the_users_example(trained):
 
     def codes(seed, like=()):
         request = WordRequest(("soup",), (False,), 0, 1, seed, like=like)
-        return rewriter.method.generator.bank.choose(rewriter.params, rewriter.tables, request)
+        return rewriter.writer.generator.bank.choose(rewriter.params, rewriter.tables, request)
 
     example = ("the", "staff", "was", "friendly")
     assert np.array_equal(codes(1), codes(1)) and not np.array_equal(codes(1), codes(2))
@@ -98,7 +98,7 @@ def test_an_example_steers_the_rewrite(model_of, word):
 @pytest.mark.slow
 def test_draws_differ_through_the_code_alone(trained):
     def share_that_differs(**config):
-        raw, _ = load_raw(trained("onetomany"), config)
+        raw, _ = load_rewriter(trained("onetomany"), config, raw=True)
         results = raw.rewrite(toy_corpus().dev["negative"][:20], Options("positive", n=5))
         return np.mean([len({draw.text for draw in result.rewrites}) > 1 for result in results])
 
@@ -108,7 +108,7 @@ def test_draws_differ_through_the_code_alone(trained):
 
 @pytest.mark.slow
 def test_an_example_steers_through_its_code_and_not_without_it(trained, monkeypatch):
-    raw, settings = load_raw(trained("onetomany"), {})
+    raw, settings = load_rewriter(trained("onetomany"), {}, raw=True)
     lines = [f"the {who} was rude ." for who in ("host", "waiter", "manager")]
 
     def obeyed():

@@ -11,7 +11,7 @@ from stx_jax.config import RewriteConfig
 from stx_jax.contracts import Candidate, Dial
 from stx_jax.corpora.layouts import read_folder
 from stx_jax.corpora.toy import toy_corpus
-from stx_jax.methods.protocol import Method
+from stx_jax.methods.protocol import Writer
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.rewriter import NO_STYLE, UNKNOWN_LANGUAGE, Rewriter
 from stx_jax.run.model import Prepared, Trained
@@ -29,13 +29,13 @@ needs_yelp = pytest.mark.skipif(not YELP.exists(), reason="needs the Yelp corpus
 def prepared(name):
     corpus = read_folder(YELP) if name == "yelp" else toy_corpus()
     vocabulary, text, _ = encode_corpus(corpus)
-    return Prepared({}, corpus.styles, vocabulary, NgramClassifier.train(vocabulary, text, 1), {})
+    return Prepared({}, corpus.styles, {}, NgramClassifier.train(vocabulary, text, 1))
 
 
 def rewritten(corpus, source, /, *written, **options):
     """Each of `written` is a rewrite, or a function from the sentence to one."""
 
-    class Scripted(Method):
+    class Scripted(Writer):
         knows_more_words = False
 
         def __init__(self): ...
@@ -45,10 +45,7 @@ def rewritten(corpus, source, /, *written, **options):
 
         def generate(self, params, tables, requests):
             return [
-                [
-                    Candidate.of(r, w(r.text) if callable(w) else w, -i)
-                    for i, w in enumerate(written)
-                ]
+                [Candidate(w(r.text) if callable(w) else w, -i) for i, w in enumerate(written)]
                 for r in requests
             ]
 
@@ -151,7 +148,7 @@ def test_the_editor_finds_another_word_than_an_avoided_one(model_of):
     (result,) = transfer(avoid=edit.replacement, n=3)
     assert result.status == "ok"
     assert not any(occurrences(rewrite.text, [edit.replacement]) for rewrite in result.rewrites)
-    with pytest.raises(stx_jax.UsageError, match="--avoid forbids"):
+    with pytest.raises(stx_jax.UsageError, match="`avoid` forbids"):
         transfer(avoid="broth", glossary={"soup": "clear broth"})
 
 

@@ -23,7 +23,7 @@ def model(model_of):
 def scripted(trained, generate):
     """A rewriter whose method answers each request with `generate`."""
     rewriter, _ = load_rewriter(trained("editor"), {})
-    rewriter.generate = lambda requests: [[Candidate.of(r, generate(r), 0.0)] for r in requests]
+    rewriter.generate = lambda requests: [[Candidate(generate(r))] for r in requests]
     return rewriter
 
 
@@ -122,7 +122,7 @@ def test_strength_is_the_share_of_the_furthest_move():
 
 def test_further_rewrites_are_chosen_for_distance_but_stay_on_style():
     def scored(text, value, tier=Tier.REACHED):
-        return Scored(Candidate(text, value, (), 0), 0, value, tier)
+        return Scored(Candidate(text, value), 0, value, tier)
 
     best, near = scored("a b c d e f", 0), scored("a b c d e g", -1)
     far, off = scored("a x y d z f", -2), scored("p q r s t u", 5, Tier.MISSED)

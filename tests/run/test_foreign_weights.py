@@ -37,7 +37,10 @@ def test_the_weights_of_another_size(tmp_path, changed):
         check_weights(epath.Path(run / "model"))
 
 
-@pytest.mark.parametrize("command", [["export", "{run}", "{run}.tgz"]])
+@pytest.mark.parametrize(
+    "command",
+    [["export", "{run}", "{run}.tgz"], ["transfer", "{run}", "--to=positive"], ["critic", "{run}"]],
+)
 def test_no_command_uses_them_or_vouches_for_them(tmp_path, command, capsys):
     run = with_weights_of("adaptive", released_run(tmp_path))
     before = contents(tmp_path)

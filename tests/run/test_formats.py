@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 import stx_jax
-from stx_jax.api.benchmark import prepare_benchmark, train_benchmark
 from stx_jax.api.preparation import settings_for
+from stx_jax.api.training import prepare_benchmark, train_benchmark
 from stx_jax.config import FIRST_RECIPE, flatten
 from stx_jax.errors import UsageError
 from stx_jax.methods import METHODS

@@ -15,7 +15,6 @@ import pytest
 
 import stx_jax
 from stx_jax.cli.main import main
-from stx_jax.rewriting.stopping import in_steps
 from stx_jax.serve.schemas import TransferRequest
 from stx_jax.serve.server import listen
 from tests.support import assert_refused, call, quick_environment
@@ -230,19 +229,23 @@ def hang_up(client, body, once):
     until(lambda: 'status="499"' in client.get("/metrics").text)
 
 
-def test_work_counts_until_it_has_stopped_and_then_the_next_is_answered(serve, monkeypatch):
-    client, transfer = serve(model := Held()), model.transfer
+def test_a_document_stops_when_its_client_leaves_and_counts_until_then(serve, cold, monkeypatch):
+    client, sizes, go = serve(model := cold()), [], threading.Event()
+    search = model._rewriter.checked_candidates
 
-    def by_word(texts, to):
-        return in_steps(lambda words: transfer(words, to), texts[0].split())[:1]
+    def held(requests, levels):
+        sizes.append(len(requests))
+        go.wait(30)
+        return search(requests, levels)
 
-    monkeypatch.setattr(model, "transfer", by_word)
-    hang_up(client, {"texts": "word " * 1000, "to": "b"}, once=lambda: model.calls)
+    monkeypatch.setattr(model._rewriter, "checked_candidates", held)
+    document = "\n\n".join(f"The soup was terrible on day {day}." for day in range(300))
+    hang_up(client, {"texts": document, "to": "positive", "markup": "markdown"}, lambda: sizes)
     assert "\nstx_queue_texts 1.0\n" in client.get("/metrics").text
-    model.go.set()
-    assert post(client, ["next" * 1000]).is_success
-    assert model.calls == [["word"] * 64, ["next" * 1000]]
-    assert "\nstx_queue_texts 0.0\n" in client.get("/metrics").text
+    go.set()
+    queued(client, 0)
+    assert sizes == [64]
+    assert post(client, [BAD + " " * 3000], "positive").is_success
 
 
 def test_a_port_in_use_and_an_empty_key_are_refused(capsys):

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stx_jax.contracts import Candidate, Request
+from stx_jax.rewriting.alignment import aligned, changed_words
 from stx_jax.text.edits import Edit, apply_edits, edits_between, touches
 
 TEXT = st.lists(st.sampled_from([*"ab ,.'\t\n汤😀\u0301", "soup", "n't", "  "])).map("".join)
@@ -29,10 +30,7 @@ def test_a_span_is_touched_from_inside_and_a_border_by_crossing():
 
 
 def test_a_candidate_drops_the_edits_of_what_is_protected():
-    request = Request("Ann was very rude.", ((0, 3),), 0, 1)
-    assert Candidate.of(request, "She was kind.", 0.5) == (
-        "Ann was kind.",
-        0.5,
-        (Edit(8, 17, "kind"),),
-        3,
-    )
+    request = Request("Ann was very rude.", ((0, 3),), "rude", "kind")
+    expected = Candidate("Ann was kind.", 0.5 - 3, (Edit(8, 17, "kind"),))
+    assert aligned(request, Candidate("She was kind.", 0.5)) == expected
+    assert changed_words(request.text, expected) == 3

@@ -11,10 +11,10 @@ from jaxtyping import Float
 from stx_jax.backbones.hub import Pretrained
 from stx_jax.checks import soundness
 from stx_jax.checks.critic.reading import Reader
-from stx_jax.checks.critic.signals import Gauge, Pair
+from stx_jax.checks.critic.signals import Pair, SignalMeter
 from stx_jax.checks.critic.store import Fitted, load_fitted
-from stx_jax.checks.protocol import NO_STYLE, OFF_STYLE
-from stx_jax.errors import UsageError
+from stx_jax.checks.protocol import NO_STYLE, OFF_STYLE, Trial, Verdict
+from stx_jax.errors import UsageError, option
 from stx_jax.run.model import Prepared
 
 _CHUNK_CHARACTERS = 6_000  # of pairs measured at a time, which bounds the memory
@@ -32,6 +32,12 @@ class Critic:
     def __init__(self, fitted: Fitted, prepared: Prepared, reader: Reader | None = None) -> None:
         self.fitted, self._prepared, self._reader = fitted, prepared, reader
 
+    def __call__(self, trials: Sequence[Trial]) -> list[Verdict]:
+        """As the last of the checks."""
+        index = self._prepared.styles.index
+        reviews = self.review([Pair(r.text, c.text, index(r.target)) for r, c in trials])
+        return [Verdict(flags=r.flags, measures={"confidence": r.confidence}) for r in reviews]
+
     def review(self, pairs: Sequence[Pair]) -> list[Review]:
         """A pair's review does not depend on the other pairs."""
         obstacles = {pair: self.obstacle(pair) for pair in pairs}
@@ -46,7 +52,7 @@ class Critic:
 
     def obstacle(self, pair: Pair) -> str | None:
         """Why a pair cannot be measured, as a flag."""
-        if not all(self._gauge.reader.fits(text) for text in pair[:2]):
+        if not all(self._meter.reader.fits(text) for text in pair[:2]):
             return "too long to judge"
         if not all(self._prepared.vocabulary.form.words(text) for text in pair[:2]):
             return "empty"
@@ -56,20 +62,21 @@ class Critic:
         sizes = np.cumsum([len(pair.source) + len(pair.text) for pair in pairs])
         starts = np.unique(sizes // _CHUNK_CHARACTERS, return_index=True)[1].tolist()
         chunks = map(slice, starts, [*starts[1:], None])
-        rows = [row for chunk in chunks for row in self._gauge.measure(pairs[chunk])]
+        rows = [row for chunk in chunks for row in self._meter.measure(pairs[chunk])]
         return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
 
     @functools.cached_property
-    def _gauge(self) -> Gauge:
+    def _meter(self) -> SignalMeter:
         vocabulary = self._prepared.vocabulary
         try:
             reader = self._reader or Reader(Pretrained.from_pin(self.fitted.base), vocabulary.form)
         except UsageError as error:
             raise UsageError(
-                f"{error} The critic needs it; --config.rewrite.reviews=0 rewrites without one."
+                f"{error.message} The critic needs it; {option('config.rewrite.reviews', 0)} "
+                "rewrites without one."
             ) from error
-        return Gauge(
-            reader, self.fitted.scale, self.fitted.head, vocabulary, self._prepared.classifier
+        return SignalMeter(
+            reader, self.fitted.scale, self.fitted.head, vocabulary, self._prepared.scorer
         )
 
 

@@ -24,7 +24,7 @@ class Pair(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True)
-class Gauge:
+class SignalMeter:
     reader: Reader
     scale: Scale
     head: Weights

@@ -24,7 +24,6 @@ class ModelConfig:
     hide_style: float = within(0.6, 0, 1)
     restyle: float = within(0.0, 0, 1)
     rotary: float = within(0.0, 0, 1)
-    sampled_tokens: int = within(0, 0)  # accepted, and without effect
 
     def __post_init__(self) -> None:
         check_heads(self.width, self.heads)
@@ -52,6 +51,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "train.batch_size": 128,
     },
     "smoke": {
+        "data.vocab_size": 1000,
         "model.width": 48,
         "model.hidden_width": 96,
         "model.latent_width": 96,

@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from stx_jax.config import Settings
-from stx_jax.contracts import Params, Request, Tables
+from stx_jax.contracts import Params, Tables
 from stx_jax.decoding import search
 from stx_jax.decoding.fixed_shapes import FINE_LENGTHS, LENGTHS, map_rows
 from stx_jax.methods.adaptive.losses import style_embeddings
@@ -25,7 +25,7 @@ _ENCODER_LENGTHS = sorted({10, 14, *FINE_LENGTHS})
 _SEARCH_LENGTHS = (16, *LENGTHS)
 
 
-def style_of(request: Request | WordRequest) -> int:
+def style_of(request: WordRequest) -> int:
     """A level below 0 is a weight on the source's own embedding, so -1 is plain reconstruction.
 
     The dial starts there: a decoder that takes its style from `S` is already undecided at 0.

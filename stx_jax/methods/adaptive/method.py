@@ -142,8 +142,9 @@ class Adaptive(WordMethod):
         self, params: Params, requests: Sequence[Request]
     ) -> Float[np.ndarray, "requests latent"]:
         """Each request's `z + w · S`, as Figure 3 shows it."""
-        z = self.generator.encode(params, [self.read(r.text, ()).words for r in requests])
-        embeddings = np.asarray(style_embeddings(params))[list(map(style_of, requests))]
+        folded = [self._folded(request, self.read(request.text, ())) for request in requests]
+        z = self.generator.encode(params, [request.words for request in folded])
+        embeddings = np.asarray(style_embeddings(params))[list(map(style_of, folded))]
         weights = jnp.array([abs(request.level) for request in requests])
         return np.asarray(add_style(jnp.asarray(z), jnp.asarray(embeddings), weights))
 

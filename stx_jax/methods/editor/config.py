@@ -74,6 +74,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "rewrite.batch_size": 8,
     },
     "smoke": {
+        "data.vocab_size": 1000,
         "model.width": 32,
         "model.hidden_width": 64,
         "model.layers": 1,

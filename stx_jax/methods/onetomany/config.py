@@ -74,6 +74,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "decode.code_count": 2,
     },
     "smoke": {
+        "data.vocab_size": 1000,
         "model.width": 32,
         "model.decoder_layers": 2,
         "model.bank_size": 64,

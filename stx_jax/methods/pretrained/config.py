@@ -25,6 +25,7 @@ class DecodeConfig:
     leftover_weight: float = within(2.0, 0)
 
 
+CORRECTING = {"optimizer.learning_rate": 1e-3, "optimizer.warmup_steps": 4}  # for `start_from`
 PRESETS: dict[str, dict[str, Any]] = {
     "full": {
         "model.base": "google/flan-t5-large",

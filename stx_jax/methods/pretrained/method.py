@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import jax
@@ -18,47 +18,76 @@ from stx_jax.backbones.hub import Pin, Pretrained
 from stx_jax.backbones.linear import with_kernels_in
 from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings
-from stx_jax.contracts import Batch, Candidate, Dial, Metrics, Params, Request, Tables, Update
+from stx_jax.contracts import (
+    Batch,
+    Candidate,
+    Dial,
+    Judge,
+    Metrics,
+    Params,
+    Request,
+    StyleScorer,
+    Tables,
+    Update,
+)
+from stx_jax.corpora.cleaning import MAX_WORDS
 from stx_jax.corpora.corpus import Corpus
-from stx_jax.methods.pretrained import budget, config, model
+from stx_jax.methods.pretrained import config, model
 from stx_jax.methods.pretrained.examples import Examples
+from stx_jax.methods.pretrained.generation import LEVELS, Generator, style_share, surface_of
+from stx_jax.methods.pretrained.memory import check_memory
 from stx_jax.methods.pretrained.rows import Rows
-from stx_jax.methods.pretrained.surface import form_of
-from stx_jax.methods.pretrained.writer import LEVELS, Writer
+from stx_jax.methods.pretrained.surface import shown
 from stx_jax.methods.protocol import Method, Variants
-from stx_jax.style.encoded import MAX_WORDS, EncodedText
+from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import Vocabulary
-from stx_jax.text.prose import as_prose
+from stx_jax.text.edits import Span
 
 PIN = "base.json"
+_BYTES_PER_TOKEN = 3.3
+
+
+@dataclasses.dataclass(frozen=True)
+class _LazyScorer(StyleScorer):
+    """So that a model opens, and classifies, without reading its base's weights."""
+
+    load: Callable[[], Generator]
+
+    def logits(self, texts: Sequence[str]) -> Float[np.ndarray, "texts styles"]:
+        return self.load().style_logits(texts)
 
 
 class FineTuned(Method):
     model_config: ClassVar[type] = config.ModelConfig
     decode_config: ClassVar[type] = config.DecodeConfig
     presets: ClassVar[Variants] = config.PRESETS
+    learns_pairs, fewest_steps = True, 30
 
     @classmethod
     def check(cls, settings: Settings) -> None:
         base = Base(Pretrained(settings.model.base))
-        budget.check_memory(base.files.name, base.files.weight_bytes)
+        check_memory(base.files.name, base.files.weight_bytes)
         base.weights()
 
     @classmethod
-    def sized(cls, corpus: Corpus) -> dict[str, Any]:
-        return budget.sized(corpus)
+    def sized(cls, corpus: Corpus, minutes: float) -> dict[str, Any]:
+        """Rows grow to hold the longest sentence, and a CPU then takes fewer of them in a step."""
+        longest = max(len(line.encode()) for lines in corpus.train.values() for line in lines)
+        on_cpu = 4 if longest / _BYTES_PER_TOKEN < 160 else 2
+        rows = on_cpu if jax.default_backend() == "cpu" else 16
+        return {"preset": "small", "train.batch_size": rows, "train.log_every": 20}
 
     @classmethod
     def continued(
         cls, tables: Tables, params: Params, styles: Sequence[int], count: int
     ) -> tuple[dict[str, Any], Tables]:
         corrected = count * np.isin(np.arange(len(params["learnt"]["styles"])), styles)
-        return budget.CORRECTING, {PIN: tables[PIN], "start": params, "corrected": corrected}
+        return config.CORRECTING, {PIN: tables[PIN], "start": params, "corrected": corrected}
 
-    def planned(self, text: EncodedText, steps: float) -> dict[str, int]:
+    def most_steps(self, text: EncodedText, steps_per_epoch: float) -> float:
         rows = self.rows(text)
         per_style = rows.pairs_per_row * -(-self.settings.train.batch_size // len(self._corrected))
-        return budget.planned(rows.examples.worth_seeing / per_style, steps)
+        return rows.examples.worth_seeing / per_style
 
     @classmethod
     def prepare(cls, settings: Settings, vocabulary: Vocabulary, text: EncodedText) -> Tables:
@@ -72,12 +101,13 @@ class FineTuned(Method):
         return {PIN: tables[PIN]}
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None:
-        self.settings, self.vocabulary, self._start = settings, vocabulary, tables.get("start")
+        super().__init__(settings, vocabulary, tables)
+        self._start = tables.get("start")
         self._corrected = tables.get("corrected", np.zeros(len(vocabulary.counts), int))
         self.base = Base(Pretrained.from_pin(Pin(**json.loads(tables[PIN]))))
         self._dtype = mesh.compute_dtype(settings.train.precision, frozen=True)
         self._rows: Rows | None = None
-        self._writer: tuple[Params, Writer] | None = None
+        self._generator: tuple[Params, Generator] | None = None
         self._loading = threading.Lock()
 
     def lengths(self, text: EncodedText) -> Int[np.ndarray, " sentences"]:
@@ -96,8 +126,8 @@ class FineTuned(Method):
     def _longest(self, text: EncodedText) -> int:
         """The tokens that a row needs for the longest sentence that could be rewritten."""
         lines = map(text.line, np.argsort(-np.diff(text.raw_offsets))[:2000])
-        shown = [as_prose(line, form_of(line, self.vocabulary.form)) for line in lines]
-        sizes = [len(ids) for ids in self.base.encode(shown) if len(ids) <= self.base.longest]
+        encoded = self.base.encode([shown(line, self.vocabulary.form) for line in lines])
+        sizes = [len(ids) for ids in encoded if len(ids) <= self.base.longest]
         return max(sizes, default=0) + len(self.base.prompt) + 2
 
     def make_batch(self, sample: Sample, text: EncodedText) -> Batch:
@@ -135,31 +165,32 @@ class FineTuned(Method):
 
     def fits(self, text: str) -> bool:
         is_short = len(self.vocabulary.form.words(text)) <= MAX_WORDS
-        shown = as_prose(text, form_of(text, self.vocabulary.form))
-        return is_short and len(self.base.encode([shown])[0]) <= self.base.longest
+        (tokens,) = self.base.encode([shown(text, self.vocabulary.form)])
+        return is_short and len(tokens) <= self.base.longest
+
+    def unwritable(self, text: str) -> list[Span]:
+        return surface_of(text, self.base, self.vocabulary).unspelt
 
     def generate(
         self, params: Params, tables: Tables, requests: Sequence[Request]
     ) -> list[list[Candidate]]:
-        if not requests:
-            return []
-        written = self.writer(params).write(requests)
-        return [
-            [Candidate.of(request, rewrite.text, score) for score, rewrite in rewrites]
-            for request, rewrites in zip(requests, written, strict=True)
-        ]
+        return self._loaded(params).generate(requests)
 
-    def compile(self, params: Params) -> None:
-        self.writer(params).compile()
+    def judge(self, params: Params) -> Judge:
+        decode, scorer = self.settings.decode, _LazyScorer(functools.partial(self._loaded, params))
+        return Judge(scorer, lambda level: decode.judge_weight * style_share(level), decode.again)
 
-    def writer(self, params: Params) -> Writer:
+    def warmup(self, params: Params, tables: Tables, requests: Sequence[Request]) -> None:
+        self._loaded(params).compile()
+
+    def _loaded(self, params: Params) -> Generator:
         """Made once for each set of parameters, since it holds the base with them merged in."""
         with self._loading:
-            if self._writer is None or self._writer[0] is not params:
-                self._writer = None  # frees its memory first
-                arguments = self.vocabulary, self.settings.decode, params["learnt"], jnp.float32
-                self._writer = params, Writer(self.base, *arguments)
-            return self._writer[1]
+            if self._generator is None or self._generator[0] is not params:
+                self._generator = None  # frees its memory first
+                arguments = self.vocabulary, self.settings.decode, params["learnt"]
+                self._generator = params, Generator(self.base, *arguments)
+            return self._generator[1]
 
     @functools.cached_property
     def _spelt(self) -> list[list[int]]:

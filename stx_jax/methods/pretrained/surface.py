@@ -1,14 +1,17 @@
-"""Shows the model a sentence as prose, and writes its changes back in the sentence's own form."""
+"""Shows the model a sentence as prose, and spells what it writes in the sentence's own form."""
 
-import difflib
-import functools
-from collections.abc import Callable, Sequence
+import collections
+import itertools
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TypeVar
 
+from stx_jax.text.edits import Span
 from stx_jax.text.prose import as_prose
 from stx_jax.text.words import TextForm, Word, looks_tokenised
 
 UNSPELT = "\u01c2"  # for the unknown token: a rare letter, so that a word with one stays whole
 _BROKEN = {UNSPELT, "\ufffd"}  # the second is for part of a character's bytes
+Key = TypeVar("Key", bound=Hashable)
 
 
 def form_of(text: str, corpus: TextForm) -> TextForm:
@@ -19,86 +22,66 @@ def form_of(text: str, corpus: TextForm) -> TextForm:
     return corpus if is_tokenised else TextForm(lowercase=is_lower)
 
 
+def shown(text: str, corpus: TextForm) -> str:
+    return " ".join(as_prose(text, form_of(text, corpus)).split())
+
+
 class Surface:
-    def __init__(
-        self,
-        text: str,
-        protected: Sequence[tuple[int, int]],
-        corpus: TextForm,
-        respell: Callable[[str], str],
-    ) -> None:
+    def __init__(self, text: str, corpus: TextForm, respell: Callable[[str], str]) -> None:
         """`respell` gives a word as it comes back from the tokenizer."""
-        self._text, self._respell = text, functools.cache(respell)
+        self._text, self._respell = text, respell
         self._form, self._knows_no_case = form_of(text, corpus), corpus.lowercase
-        self.shown = " ".join(as_prose(text, self._form).split())
-        self._words = self._form.split(text)
-        self._keys = self._keys_of(self._words)
-        self._is_kept = [
-            UNSPELT in key or any(start < word.end and word.start < end for start, end in protected)
-            for word, key in zip(self._words, self._keys, strict=True)
-        ]
-        self._protected = protected
+        self._words, self._keys, self._gaps = self._split(text)
 
-    def restore(self, written: str) -> tuple[str, int]:
-        """The rewrite, and how many of its edits were undone for touching what must stay."""
-        words = self._form.split(written)
-        keys = self._keys_of(words)
-        matcher = difflib.SequenceMatcher(None, self._keys, keys, autojunk=False)
-        # Each word of the rewrite, with its place in the source and in what was written.
-        result: list[tuple[str, int | None, int | None]] = []
-        undone = 0
-        for tag, start, end, new_start, new_end in matcher.get_opcodes():
-            new = range(new_start, new_end)
-            if tag == "equal":
-                result += [
-                    (self._raw(i), i, j) for i, j in zip(range(start, end), new, strict=True)
-                ]
-            elif self._must_stay(start, end) or any(_BROKEN & set(keys[j]) for j in new):
-                result += [(self._raw(i), i, None) for i in range(start, end)]
-                undone += 1
+    @property
+    def unspelt(self) -> list[Span]:
+        return [w[1:] for w, key in zip(self._words, self._keys, strict=True) if UNSPELT in key]
+
+    def restore(self, written: str) -> str:
+        """A word or a pair of words that the source has is written as it is there.
+
+        A new word that cannot be spelt spoils the whole, which is then empty.
+        """
+        words, keys, gaps = self._split(written)
+        raw = [self._text[word.start : word.end] for word in self._words]
+        spellings = _in_turn(zip(self._keys, raw, strict=True))
+        spacings = _in_turn(zip(itertools.pairwise(self._keys), self._gaps, strict=True))
+        gone = "".join(word for key, word in zip(self._keys, raw, strict=True) if key not in keys)
+        is_shouted = self._knows_no_case and gone.isupper() and len(gone) > 2
+        is_raw = not (self._form.tokenised or self._form.lowercase)
+        parts = []
+        for word, key, pair, gap in zip(
+            words, keys, itertools.pairwise(["", *keys]), ["", *gaps], strict=False
+        ):
+            if pair in spacings:  # unless the model has put a space in or taken one out
+                old, is_fixed = (
+                    next(spacings[pair]),
+                    self._form.tokenised or UNSPELT in "".join(pair),
+                )
+                gap = old if is_fixed or bool(old) == bool(gap) else gap
+            elif self._form.tokenised:
+                gap = " "
+            if key in spellings:
+                parts += [gap, next(spellings[key])]
+            elif _BROKEN & set(key):
+                return ""
             else:
-                is_raw = not (self._form.tokenised or self._form.lowercase)
-                spelt = [written[w.start : w.end] if is_raw else w.text for w in words]
-                old = "".join(map(self._raw, range(start, end)))
-                is_shouted = self._knows_no_case and old.isupper() and len(old) > 2
-                result += [(spelt[j].upper() if is_shouted else spelt[j], None, j) for j in new]
-        parts = [self._text[: self._words[0].start]] if self._words else []
-        for place, (word, i, j) in enumerate(result):
-            if place:
-                _, last_i, last_j = result[place - 1]
-                theirs = _gap(written, words, last_j, j)
-                parts.append(self._space(_gap(self._text, self._words, last_i, i), theirs, i))
-            parts.append(word)
-        return "".join(parts) + self._text[len(self._text.rstrip()) :], undone
+                new = written[word.start : word.end] if is_raw else word.text
+                parts += [gap, new.upper() if is_shouted else new]
+        return self._text.replace(self._text.strip(), "".join(parts[1:]))
 
-    def _space(self, ours: str | None, theirs: str | None, word: int | None) -> str:
-        """The source's own, unless the model has put a space in or taken one out."""
-        if ours is not None and word is not None:
-            is_fixed = self._form.tokenised or self._is_kept[word] or self._is_kept[word - 1]
-            if is_fixed or theirs is None or bool(ours) == bool(theirs):
-                return ours
-        if theirs is None and word:
-            return self._text[self._words[word - 1].end : self._words[word].start]
-        return " " if self._form.tokenised or theirs is None else theirs
-
-    def _must_stay(self, start: int, end: int) -> bool:
-        if start < end:
-            return any(self._is_kept[start:end])
-        place = self._words[start].start if start < len(self._words) else len(self._text)
-        return any(first < place < last for first, last in self._protected)
-
-    def _raw(self, word: int) -> str:
-        return self._text[self._words[word].start : self._words[word].end]
-
-    def _keys_of(self, words: Sequence[Word]) -> list[str]:
-        return [
+    def _split(self, text: str) -> tuple[list[Word], list[str], list[str]]:
+        """Its words, each as the model would write it, and what lies between them."""
+        words = self._form.split(text)
+        keys = [
             word.text if word.text.isalnum() and word.text.isascii() else self._respell(word.text)
             for word in words
         ]
+        return words, keys, [text[a.end : b.start] for a, b in itertools.pairwise(words)]
 
 
-def _gap(text: str, words: Sequence[Word], before: int | None, after: int | None) -> str | None:
-    """What lies between two words, if they are neighbours."""
-    if before is None or after != before + 1:
-        return None
-    return text[words[before].end : words[before + 1].start]
+def _in_turn(items: Iterable[tuple[Key, str]]) -> dict[Key, Iterator[str]]:
+    values = collections.defaultdict(list)
+    for key, value in items:
+        values[key].append(value)
+    return {key: itertools.cycle(each) for key, each in values.items()}

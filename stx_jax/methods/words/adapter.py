@@ -1,17 +1,20 @@
 """Makes a Method of one that takes and gives lower-cased corpus words."""
 
 import abc
+import dataclasses
 import functools
 import zlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Int
 
 from stx_jax.batches.batching import Sample
-from stx_jax.config import Settings
+from stx_jax.config import DataConfig, RewriteConfig, Settings, within
 from stx_jax.contracts import Batch, Candidate, Params, Request, Tables
+from stx_jax.corpora.cleaning import MAX_WORDS
+from stx_jax.corpora.corpus import Corpus
 from stx_jax.decoding.fixed_shapes import MAX_TOKENS
 from stx_jax.errors import UsageError
 from stx_jax.methods.protocol import Method
@@ -20,7 +23,7 @@ from stx_jax.methods.words.sentence import Sentence, read_sentence
 from stx_jax.methods.words.splice import splice
 from stx_jax.methods.words.tokenizer import Tokenizer
 from stx_jax.methods.words.vocabulary import RARE_WORD, TokenVocabulary
-from stx_jax.style.encoded import MAX_WORDS, EncodedText
+from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.style.word_ids import PAD, UNKNOWN
 from stx_jax.text.edits import Edit, Span, apply_edits
@@ -44,8 +47,27 @@ class WordRequest(NamedTuple):
     avoid: frozenset[int] = frozenset()
 
 
+@dataclasses.dataclass(frozen=True)
+class WordDataConfig(DataConfig):
+    vocab_size: int = within(8000, 400, 100_000)
+
+
+@dataclasses.dataclass(frozen=True)
+class WordRewriteConfig(RewriteConfig):
+    prune: bool = False
+
+
 class WordMethod(Method):
+    data_config, rewrite_config = WordDataConfig, WordRewriteConfig
     knows_more_words = False
+    vocabulary: TokenVocabulary
+
+    @classmethod
+    def sized(cls, corpus: Corpus, minutes: float) -> dict[str, Any]:
+        fields = super().sized(corpus, minutes)
+        preset = {**cls.presets.get("full", {}), **cls.presets.get(fields["preset"], {})}
+        most = preset.get("data.vocab_size", WordDataConfig.vocab_size)
+        return fields | {"data.vocab_size": int(np.clip(6 * corpus.size[0] ** 0.5, 1000, most))}
 
     @classmethod
     def prepare(cls, settings: Settings, vocabulary: Vocabulary, text: EncodedText) -> Tables:
@@ -65,7 +87,7 @@ class WordMethod(Method):
         return tables | {_TOKENIZER: tokenizer.model}
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None:
-        self.settings = settings
+        super().__init__(settings, vocabulary, tables)
         try:
             self.vocabulary = TokenVocabulary(vocabulary, Tokenizer(tables[_TOKENIZER]))
         except (RuntimeError, ValueError) as error:  # where no hash vouched for it
@@ -117,8 +139,7 @@ class WordMethod(Method):
         return WordRequest(
             sentence.words,
             sentence.protected,
-            request.source,
-            request.target,
+            *request.direction(self.styles),
             zlib.crc32(" ".join([str(request.seed), *sentence.words]).encode()),
             request.level,
             request.count,
@@ -128,20 +149,17 @@ class WordMethod(Method):
 
     def _written(
         self, text: str, kept: tuple[Span, ...], direction: tuple[int, int], words: Words, raw: bool
-    ) -> tuple[str, tuple[Edit, ...], int]:
-        """The rewrite as text, its edits and their size."""
+    ) -> tuple[str, tuple[Edit, ...]]:
+        """The rewrite in the source's case and spacing, and its edits."""
         sentence, prune = self.read(text, kept), self.settings.rewrite.prune
         if raw:
             changes = all_changes(sentence, words)
         else:
             changes = allowed_changes(sentence, words, self.vocabulary, direction, prune)
         edits = tuple(splice(sentence, changes, self.vocabulary))
-        size = sum(change.end - change.start + len(change.words) for change in changes)
-        return apply_edits(text, edits), edits, size
+        return apply_edits(text, edits), edits
 
     def _candidate(self, request: Request, words: Words, score: float) -> Candidate:
-        direction = request.source, request.target
-        text, edits, size = self._write(
-            request.text, request.protected, direction, words, request.raw
-        )
-        return Candidate(text, score, edits, size)
+        direction = request.direction(self.styles)
+        text, edits = self._write(request.text, request.protected, direction, words, request.raw)
+        return Candidate(text, score, edits)

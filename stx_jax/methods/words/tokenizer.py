@@ -57,7 +57,7 @@ class Tokenizer:
         """With the pieces that no such word holds blanked. The others keep their ids."""
         from sentencepiece import sentencepiece_model_pb2  # slow to import
 
-        model = sentencepiece_model_pb2.ModelProto.FromString(self.model)
+        model = sentencepiece_model_pb2.ModelProto.FromString(self.model)  # type: ignore[attr-defined]
         spelt = "".join(_WORD_START + word for word in words) + _WORD_START
         for token, entry in enumerate(model.pieces):
             if entry.type == entry.NORMAL and entry.piece not in spelt:

@@ -11,7 +11,7 @@ from stx_jax.backbones import engine
 from stx_jax.cli.main import main
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.corpora.toy import toy_corpus
-from stx_jax.methods.pretrained import budget
+from stx_jax.methods.pretrained import memory
 from stx_jax.methods.pretrained.method import FineTuned
 from stx_jax.style.encoded import encode_corpus
 from stx_jax.testing import SOURCES, MethodContract, is_flipped
@@ -46,7 +46,6 @@ def write_pairs(path, rows):
 @pytest.mark.slow
 class TestPretrained(MethodContract):
     method = "pretrained"
-    leeway = 0.15  # a random base flips about four lines in five, and which depends on the CPU
 
     @pytest.fixture(scope="class", autouse=True)
     @classmethod
@@ -134,7 +133,7 @@ def test_a_pair_longer_than_a_row_is_learnt_as_often_as_the_others(base):
 
 def test_too_little_memory_is_refused(tmp_path, base, capsys, monkeypatch):
     (tmp_path / "memory.max").write_text("500000000\n")
-    monkeypatch.setattr(budget, "_CONTAINER_LIMIT", tmp_path / "memory.max")
+    monkeypatch.setattr(memory, "_CONTAINER_LIMIT", tmp_path / "memory.max")
     pairs = write_pairs(tmp_path / "pairs.tsv", [(f"bad {n}", f"good {n}") for n in range(40)])
     train = ["train", "--pairs", pairs, "--base", base, "--workdir", tmp_path / "run"]
     assert_refused(call(main, train, capsys), "over 1.0 GB of memory, and there is 0.5")

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stx_jax.methods.pretrained.surface import UNSPELT, Surface
+from stx_jax.methods.pretrained.surface import UNSPELT, Surface, shown
 from stx_jax.text.words import TextForm
 
 YELP = TextForm(lowercase=True, tokenised=True, apostrophes="clitic", number_token="_num_")
@@ -13,7 +13,7 @@ def ascii_only(word):
 
 
 @pytest.mark.parametrize(
-    ("text", "shown", "written", "restored"),
+    ("text", "prose", "written", "restored"),
     [
         (
             "i did n't like _num_ dishes .",
@@ -26,28 +26,21 @@ def ascii_only(word):
         (" Bad  soup,\t$14.50 ", "Bad soup, $14.50", "Good soup, $14.50", " Good soup,\t$14.50 "),
     ],
 )
-def test_changes_are_written_in_the_sources_form(text, shown, written, restored):
-    surface = Surface(text, (), YELP, str)
-    assert surface.shown == shown
-    assert surface.restore(written) == (restored, 0)
+def test_changes_are_written_in_the_sources_form(text, prose, written, restored):
+    assert shown(text, YELP) == prose
+    assert Surface(text, YELP, str).restore(written) == restored
 
 
 def test_pairs_may_teach_case_and_spacing():
-    surface = Surface("ok , see you then .", (), TextForm(), str)
-    assert surface.restore("OK, see you then.") == ("OK, see you then.", 0)
+    surface = Surface("ok , see you then .", TextForm(), str)
+    assert surface.restore("OK, see you then.") == "OK, see you then."
 
 
-def test_what_is_protected_or_unspelt_stays():
-    surface = Surface("Zoë was rude to Ann 😀", [(16, 19)], TextForm(), ascii_only)
-    assert surface.restore(f"Zo{UNSPELT} was kind to Bob {UNSPELT}") == (
-        "Zoë was kind to Ann 😀",
-        1,
-    )
-    assert surface.restore("She was kind to Ann") == ("Zoë was kind to Ann 😀", 2)
-    assert (
-        surface.restore(f"Zo{UNSPELT} was {UNSPELT} to Ann {UNSPELT}")[0]
-        == "Zoë was rude to Ann 😀"
-    )
+def test_what_is_unspelt_comes_back_from_the_source_or_not_at_all():
+    surface = Surface("Zoë was rude to Ann 😀", TextForm(), ascii_only)
+    assert surface.unspelt == [(0, 3), (20, 21)]
+    assert surface.restore(f"Zo{UNSPELT} was kind to Bob {UNSPELT}") == "Zoë was kind to Bob 😀"
+    assert surface.restore(f"Zo{UNSPELT} was ru{UNSPELT} to Ann {UNSPELT}") == ""
 
 
 @given(
@@ -55,5 +48,4 @@ def test_what_is_protected_or_unspelt_stays():
     st.sampled_from([YELP, TextForm()]),
 )
 def test_a_copy_restores_its_source(text, form):
-    surface = Surface(text, (), form, str)
-    assert surface.restore(surface.shown)[0] == text
+    assert Surface(text, form, str).restore(shown(text, form)) == text

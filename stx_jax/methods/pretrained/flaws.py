@@ -11,7 +11,7 @@ from stx_jax.text.english import NEGATIONS
 _SHORT = 3  # letters; such words are often repeated
 
 
-def count_slips(text: str, request: Request, vocabulary: Vocabulary, base: Base) -> int:
+def count_flaws(text: str, request: Request, vocabulary: Vocabulary, base: Base) -> int:
     """As in "rude and rude", "helpfulful", and "great" turned twice into "not bad"."""
     words = vocabulary.form.words(text.lower())
     old = collections.Counter(vocabulary.form.words(request.text.lower()))
@@ -21,5 +21,7 @@ def count_slips(text: str, request: Request, vocabulary: Vocabulary, base: Base)
     unknown = [f" {word}" for word in new.keys() - old.keys() if word not in vocabulary.index]
     made_up = sum(len(tokens) > 1 for tokens in base.encode(unknown))
     negated = [b for a, b in itertools.pairwise(words) if a in NEGATIONS and not old[a] + old[b]]
-    leaning = vocabulary.leaning(vocabulary.ids(negated), request.target, request.source)
+    leaning = vocabulary.leaning(
+        vocabulary.ids(negated), *request.direction(vocabulary.styles)[::-1]
+    )
     return echoes + made_up + int((leaning >= STYLE_WORD_EVIDENCE).sum())

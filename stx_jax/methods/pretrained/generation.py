@@ -1,0 +1,97 @@
+"""Proposes rewrites: the decoder's greedy path, and its cheapest deviations."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Float
+from scipy import special
+
+from stx_jax.backbones.base import Base
+from stx_jax.backbones.engine import Engine, Task, room_for
+from stx_jax.backbones.linear import Weights
+from stx_jax.contracts import IMPOSSIBLE, Candidate, Request
+from stx_jax.decoding.drafted import Hypothesis, Search
+from stx_jax.methods.pretrained import model
+from stx_jax.methods.pretrained.adjustment import Adjustment, spellings
+from stx_jax.methods.pretrained.config import DecodeConfig
+from stx_jax.methods.pretrained.flaws import count_flaws
+from stx_jax.methods.pretrained.surface import UNSPELT, Surface, shown
+from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
+
+LEVELS = (-6.0, -3.0, -1.5, 0.0, 3.0)
+_GENTLEST = -3.0  # the level below which only the decoder has a say
+_FLAW = 3.0  # nats, for a word that is likely wrong
+
+
+class Generator:
+    def __init__(
+        self, base: Base, vocabulary: Vocabulary, config: DecodeConfig, learnt: Weights
+    ) -> None:
+        self._base, self._vocabulary, self._config = base, vocabulary, config
+        self._judge = {name: np.asarray(array) for name, array in learnt["judge"].items()}
+        weights = model.merged(base.weights(), learnt["adapters"])
+        bias = weights["output"]["bias"]
+        bias[[t for t in base.special if t not in (base.end, base.unknown)]] = IMPOSSIBLE
+        bias[base.tokenizer.get_vocab_size() :] = IMPOSSIBLE
+        steering = np.asarray(model.steering(base.config, learnt))
+        self._engine = Engine(base.config, weights, steering)
+
+    def generate(self, requests: Sequence[Request]) -> list[list[Candidate]]:
+        drafts = self._tokens([request.draft or request.text for request in requests])
+        generated = self._engine.generate(list(map(self._task, requests, drafts)))
+        return list(map(self._candidates, requests, generated))
+
+    def compile(self) -> None:
+        self._engine.compile()
+
+    def style_logits(self, texts: Sequence[str]) -> Float[np.ndarray, "texts styles"]:
+        """For each text, the log-odds that it has each style in it."""
+        states = self._engine.encode(list(map(self._base.as_source, self._tokens(texts))))
+        return np.array(
+            [special.logsumexp(model.judge_logits(self._judge, s), axis=0) for s in states]
+        )
+
+    def _task(self, request: Request, draft: Sequence[int]) -> Task:
+        """Above 0 a level pushes the source's style words out, and below it holds the source."""
+        base, config, ended = self._base, self._config, (*draft, self._base.end)
+        words = self._vocabulary.ids(base.decode([t], UNSPELT).strip().lower() for t in draft)
+        push = style_share(request.level) * config.leftover_weight + max(request.level, 0)
+        pushed = dict(zip(draft, (push * self._excess(words, request)).tolist(), strict=True))
+        adjust = Adjustment(ended, max(-request.level, 0), pushed, spellings(base, request.avoid))
+        rounds = 1 if request.draft else config.rounds
+        branches = (config.branches + 2 * (request.count - 1),) * rounds
+        margin = config.margin + 3 * np.log(request.count)
+        search = Search(base.prompt, ended, room_for(len(draft)), branches, margin, adjust)
+        return Task(base.as_source(draft), search, self._vocabulary.styles.index(request.target))
+
+    def _candidates(self, request: Request, hypotheses: Sequence[Hypothesis]) -> list[Candidate]:
+        """Scored by their likelihood, their flaws, and the style words that they take away."""
+        base, vocabulary = self._base, self._vocabulary
+        surface, candidates = surface_of(request.text, base, vocabulary), []
+        weight = style_share(request.level) * self._config.leftover_weight
+        before = self._excess(vocabulary.read(request.draft or request.text), request).sum()
+        for tokens, likelihood in hypotheses:
+            if (text := surface.restore(base.decode(tokens, UNSPELT))).strip():
+                score = likelihood - _FLAW * count_flaws(text, request, vocabulary, base)
+                score += weight * (before - self._excess(vocabulary.read(text), request).sum())
+                candidates.append(Candidate(text, float(score)))
+        return sorted(candidates, key=lambda candidate: -candidate.score)
+
+    def _excess(self, words: Sequence[int], request: Request) -> Float[np.ndarray, " words"]:
+        leaning = self._vocabulary.leaning(words, *request.direction(self._vocabulary.styles))
+        return np.clip(leaning - STYLE_WORD_EVIDENCE / 2, 0, 1.5) / 1.5
+
+    def _tokens(self, texts: Sequence[str]) -> list[list[int]]:
+        encoded = self._base.encode([shown(text, self._vocabulary.form) for text in texts])
+        return [ids[: self._base.longest] for ids in encoded]
+
+
+def surface_of(text: str, base: Base, vocabulary: Vocabulary) -> Surface:
+    return Surface(
+        text, vocabulary.form, lambda w: base.decode(base.encode([w])[0], UNSPELT).strip()
+    )
+
+
+def style_share(level: float) -> float:
+    """How much of a say the signs of style have at a level, from 0 to 1."""
+    return float(np.clip(1 - level / _GENTLEST, 0, 1))
