@@ -190,6 +190,7 @@ def test_code_and_untranslated_blocks_stay(markup, kept):
         ("markdown", "`{% raw %}` is {bad>good}\n\n```\n{{\n```\n\n{bad>good} `{% endraw %}` }}"),
         ("markdown", "A lone { is {bad>good}, as is <code>\n\n{bad>good} <iframe />\n\n{bad>good}"),
         ("markdown", "{{< note >}}\n[{bad>good}]({{ site.url }}/bad)\n{{< /note >}} {#bad}"),
+        ("markdown", "@endre(the cook) is {bad>good}\n@else {bad>good} @elseif($bad)"),
         ("markdown", "import duties are {bad>good}\n\nexport is {bad>good}\n\n    bad"),
         (
             "mdx",

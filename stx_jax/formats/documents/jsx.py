@@ -6,7 +6,7 @@ from stx_jax.errors import UsageError
 from stx_jax.formats.documents.masks import mask_of, masked
 from stx_jax.text import icu
 
-_MAX_UNCLOSED = 20  # each is searched to the end of the document
+_MAX_UNCLOSED = 10  # each is searched to the end of the document
 _START = r"""(?P<module>^import\s++(?:type\s++)?(?:["'{*]|[\w$]++(?:\s*+,\s*+[{*]|\s++from\s*+["']))
       | ^export\s++(?:[{*]|(?:default|const|let|var|function|class|async|type|interface)\b))
     | (?P<fragment></?>) | (?P<tag></?[A-Za-z][\w.$-]*+(?=[\s/>])) | \{"""

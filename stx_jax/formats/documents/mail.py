@@ -114,7 +114,7 @@ class _Body:
         self.content = unwrap.get(self.transfer, bytes)(self.raw)
         label = self.headers.get_content_charset()
         texts, used = decode([self.content], codec_named(label or "utf-8"))
-        self.text, self.codec = "".join(texts), used.codec_info.name
+        self.text, self.codec = "".join(texts), used.codec_info.name.removesuffix("-sig")
         self.is_ascii = label in (None, "", "us-ascii", "ascii")
         self.is_7bit = self.transfer == "7bit" and self.raw.isascii()
         self.is_html = self.headers.get_content_subtype() == "html"

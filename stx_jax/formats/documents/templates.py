@@ -22,7 +22,8 @@ _TAG = r"""(?P<statement>
     | <\?(?i:php|\s).*?(?:\?>|\Z) | </?[\#@]\w[^<>]*+>
     | \{(?:[\#:/]|@)(?:if|else|each|await|then|catch|key|html|const)\b[^{}]*+\}
     | (?<!\S)@(?P<blade>php|verbatim)\b(?:(?!@(?P=blade)).)*?@end(?P=blade)
-    | ^[ \t]*+\K@(?:end[a-z]++|else\b|[a-z]++(?=\(|(?<=if|for|foreach|while)\ \())[^\n<]*+)
+    | (?<!\w)@(?:end|else)?(?:if|unless|for|foreach|forelse|while|switch|case|isset|section|extends
+        |include|yield|component|slot|push|(?<=else))\b(?:\ ?\([^\n<]*\))?)
     | \{\{(?:"[^"\n]*+"|[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}\}
     | <%=(?:(?!<%).)*?%> | <\?=.*?(?:\?>|\Z) | \{!!(?:(?!\{!!).)*?!!\} | [$\#]\{[^{}`\n]*+\}"""
 _CONTROL = regex.compile(r"\{\{[-~]?\s*(?:[#/^!<%>]|(?:if|else|end|range|with|define|block)\b)")
