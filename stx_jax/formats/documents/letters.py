@@ -107,7 +107,8 @@ def _margins(text: str) -> dict[int, int]:
     text = text[: rest.start()] if (rest := _THE_REST.search(text)) else text
     text = _SIGNATURE.sub(lambda found: regex.sub(".", " ", found[0]), text)
     lines, sentences = text.split("\n"), prose_sentences(text)
-    margins, end = {}, -1
+    margins: dict[int, int] = {}
+    end = -1
     for index, line in enumerate(lines):
         start, end = end + 1, end + 1 + len(line)
         after = bisect.bisect_right(sentences, start, key=lambda span: span[1])
