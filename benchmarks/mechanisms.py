@@ -34,7 +34,9 @@ class Dev:
     def rewritten(
         self, rewriter: Rewriter, source: str, to: str, **options: Any
     ) -> list[list[str]]:
-        results = rewriter.rewrite(self.scorer.sources[source], Options(to, source, **options))
+        results = rewriter.rewrite(
+            self.scorer.sources[source], Options(to, source, every_line=True, **options)
+        )
         return [[rewrite.text for rewrite in result.rewrites] for result in results]
 
     def scores(self, *rewriters: Rewriter, **options: Any) -> dict[str, Any]:

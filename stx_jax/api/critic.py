@@ -15,7 +15,6 @@ from jaxtyping import Float
 from stx_jax.api.weights import check_weights
 from stx_jax.backbones.hub import Pretrained
 from stx_jax.checks import soundness
-from stx_jax.checks.critic.coefficients import BASE, COEFFICIENTS
 from stx_jax.checks.critic.critic import Critic, load_critic
 from stx_jax.checks.critic.examples import examples
 from stx_jax.checks.critic.labels import read_labels
@@ -29,6 +28,7 @@ from stx_jax.run.model import Prepared, load_model
 from stx_jax.run.model_folder import find_model
 
 MINUTES = 5.0
+BASE = "distilbert/distilroberta-base"  # with which the shipped coefficients are fitted
 _EXAMPLES = 1.5  # at most, for each sentence of the corpus: some are splices
 _PULL = 4.0  # towards the shipped coefficients, which a few labels should not undo
 
@@ -78,7 +78,7 @@ def _learnt(
     endless = examples(text, vocabulary, prepared.scorer, seed)
     taken = itertools.islice(endless, int(_EXAMPLES * len(text.offsets)))
     scale, head = learn_styles(reader, taken, len(prepared.styles), 60 * minutes, seed)
-    return Critic(Fitted(model.pin, scale, head, COEFFICIENTS), prepared, reader)
+    return Critic(Fitted(model.pin, scale, head, soundness.shipped("critic")), prepared, reader)
 
 
 def _refitted(
@@ -89,5 +89,5 @@ def _refitted(
         raise UsageError("Every labelled row has a source or a rewrite that is empty or too long.")
     _log.info("Refitting to %d of the %d labelled rewrites", len(readable), len(pairs))
     signals = critic.signals([pairs[row] for row in readable])
-    coefficients = soundness.fit(COEFFICIENTS, signals, labels[readable], _PULL)
+    coefficients = soundness.fit(soundness.shipped("critic"), signals, labels[readable], _PULL)
     return dataclasses.replace(critic.fitted, coefficients=coefficients)

@@ -49,7 +49,7 @@ def strength_curve(
             (source, target): [
                 [result.rewrites[0].text]
                 for result in rewriter.rewrite(
-                    scorer.sources[source], Options(target, source, strength)
+                    scorer.sources[source], Options(target, source, strength, every_line=True)
                 )
             ]
             for source, target in directions

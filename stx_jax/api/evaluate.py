@@ -77,7 +77,7 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
     for source, target in directions:
         lines = scorer.sources[source]
         _log.info("Rewriting %d %s lines from %s to %s", len(lines), asked.split, source, target)
-        options = dataclasses.replace(base, to=target, source=source)
+        options = dataclasses.replace(base, to=target, source=source, every_line=True)
         rewrite = _drawn if asked.raw else _ranked
         best[source, target], outputs[source, target] = rewrite(rewriter, lines, options)
     table = scorer.table({system: outputs, **baselines})

@@ -77,7 +77,7 @@ class Model:
         wanted style (onetomany), and `weight` is Kim and Sohn's raw w (adaptive). No rewrite
         holds a phrase of `avoid`. `glossary` maps phrases to what they must become, or is a file of
         them. A text with no rewrite that the critic gives `min_confidence` is withheld.
-        With `markup` (markdown, html or email), each text is a document whose prose is rewritten.
+        With `markup` (markdown, mdx, html or email), each text is a document.
         """
         kept, avoided = ((x,) if isinstance(x, str) else tuple(x) for x in (keep, avoid))
         to, source = self._style(to), source and self._style(source)

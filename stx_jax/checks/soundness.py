@@ -3,7 +3,10 @@
 Signals are scaled to about 1, so that one penalty suits all their coefficients.
 """
 
+import functools
+import json
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 from jaxtyping import Float
@@ -12,6 +15,14 @@ QUESTIONS = ("grammar", "meaning", "style")
 BIAS = "bias"
 Signals = Mapping[str, Float[np.ndarray, " pairs"]]
 Coefficients = Mapping[str, Mapping[str, float]]  # by question, then by signal
+
+SHIPPED = Path(__file__).with_name("coefficients.json")  # `benchmarks/labels.py refit` writes it
+
+
+@functools.cache
+def shipped(name: str) -> Coefficients:
+    coefficients: Coefficients = json.loads(SHIPPED.read_bytes())[name]
+    return coefficients
 
 
 def answers(coefficients: Coefficients, signals: Signals) -> Float[np.ndarray, "pairs questions"]:

@@ -11,7 +11,6 @@ from stx_jax.corpora.corpus import Corpus
 from stx_jax.evaluation import overlap
 from stx_jax.evaluation.judges.panel import Panel
 from stx_jax.evaluation.outside import OutsideJudges
-from stx_jax.evaluation.sound_coefficients import ANY_STYLES, KNOWN_STYLES
 from stx_jax.style.classifier import log_odds
 
 _JOINT = re.compile(r"[,;:.!?] |\b(?:and|but)\b", re.IGNORECASE)
@@ -28,7 +27,8 @@ class SoundJudge:
     ) -> Float[np.ndarray, " lines"]:
         """An empty output and a copy have none."""
         signals = self.signals(sources, outputs, targets)
-        coefficients = KNOWN_STYLES if "outside_style" in signals else ANY_STYLES
+        styles = "known" if "outside_style" in signals else "any"
+        coefficients = soundness.shipped(f"sound_{styles}_styles")
         changed = [
             self._words(output) not in ([], self._words(source))
             for source, output in zip(sources, outputs, strict=True)
@@ -57,14 +57,14 @@ class SoundJudge:
         }
         whole = normalised[1]
         # A text of one clause needs no second look.
-        clauses = [own if len(own := _clauses(text)) > 1 else [] for text in whole]
+        clauses = [parts if len(parts := _clauses(text)) > 1 else [] for text in whole]
         owners = np.repeat(np.arange(len(whole)), list(map(len, clauses)))
         for judge in ("corpus", "outside")[: 1 if outside.label_mismatch(self._styles) else 2]:
             signals[f"{judge}_style"] = self._odds(judge, whole, wanted)
             signals[f"{judge}_source"] = self._odds(judge, normalised[0], wanted)
             worst = signals[f"{judge}_clause"] = signals[f"{judge}_style"].copy()
             if len(owners):
-                parts = [clause for own in clauses for clause in own]
+                parts = [clause for of_text in clauses for clause in of_text]
                 np.minimum.at(worst, owners, self._odds(judge, parts, wanted[owners]))
         return signals
 

@@ -18,7 +18,7 @@ from stx_jax.text.opinions import states_an_opinion
 from stx_jax.text.protection import QUOTATION_MARKS, links, occurrences, placeholders, quotations
 from stx_jax.text.words import is_symbol
 
-_SURE, _CERTAIN = 0.95, 0.9995  # that a sentence is in another style
+_LIKELY, _SURE, _CERTAIN = 0.8, 0.95, 0.9995  # that a sentence is in another style
 _OUTWEIGHS = 2.0  # nats
 _MARKED = 0.09  # share of a style's words that carry it, below which its sentences need have none
 _DIFFUSE = 4  # different telling words that make a style together, though none carries it
@@ -89,11 +89,12 @@ class CorpusGuards(Guards):
         telling, strongest = leaning >= STYLE_WORD_EVIDENCE, (leaning * free).max()
         sure = probabilities[source] if source == target else 1 - probabilities[target]
         is_opinion = vocabulary.styles_are_opinions and states_an_opinion(request.text)
-        if vocabulary.styles_are_opinions and not is_opinion and sure < _SURE:
+        carriers = self._carriers(source, target)
+        needed = _LIKELY if named and (carriers[ids] & free).any() else _SURE
+        if vocabulary.styles_are_opinions and not is_opinion and sure < needed:
             return False
         if source == target:
             return bool((telling & free).any())
-        carriers = self._carriers(source, target)
         is_name = np.array([request.text[w.start : w.end].istitle() for w in words])
         if (leaning * (carriers[ids] & ~free & ~is_name)).max() > strongest + _OUTWEIGHS:
             return False  # its style lies in what is kept or quoted

@@ -28,6 +28,7 @@ class Options:
     avoid: Sequence[str] = ()
     glossary: Mapping[str, str] = dataclasses.field(default_factory=dict)
     min_confidence: float | None = None
+    every_line: bool = False  # a benchmark wants even a line that shows no style rewritten
 
     def request(self, text: str, protected: Sequence[Span], source: str) -> Request:
         avoid = (*self.avoid, *with_forms(self.glossary))  # what it replaces may not come back

@@ -150,7 +150,8 @@ class Rewriter:
             inside += self.writer.unwritable(sentence)
             request = options.request(sentence, inside, style)
             is_wanted = is_named or style != options.to
-            if is_wanted and self.guards.has_style(request, probabilities, is_named):
+            insists = options.every_line and len(spans) == 1
+            if insists or (is_wanted and self.guards.has_style(request, probabilities, is_named)):
                 plan.requests[start] = request
         if not plan.requests:
             is_in_style = is_there and known and not is_named

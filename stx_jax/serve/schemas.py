@@ -37,7 +37,7 @@ class TransferRequest(_Request):
     like: str | None = None
     weight: float | None = None
     min_confidence: float | None = None
-    markup: Literal["markdown", "html", "email", "none"] | None = None
+    markup: Literal["markdown", "mdx", "html", "email", "none"] | None = None
 
 
 class ReviewRequest(_Request):

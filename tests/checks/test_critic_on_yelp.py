@@ -5,8 +5,9 @@ import itertools
 
 import pytest
 
+from stx_jax.api.critic import BASE
 from stx_jax.backbones.hub import Pretrained
-from stx_jax.checks.critic.coefficients import BASE, COEFFICIENTS
+from stx_jax.checks import soundness
 from stx_jax.checks.critic.critic import Critic
 from stx_jax.checks.critic.examples import examples
 from stx_jax.checks.critic.learning import learn_styles
@@ -31,7 +32,7 @@ def review(shared_yelp):
     base = Pretrained(BASE)
     reader = Reader(base, vocabulary.form)
     taken = itertools.islice(examples(text, vocabulary, prepared.classifier, 0), 1536)
-    fitted = Fitted(base.pin, *learn_styles(reader, taken, 2, 1e9, 0), COEFFICIENTS)
+    fitted = Fitted(base.pin, *learn_styles(reader, taken, 2, 1e9, 0), soundness.shipped("critic"))
     critic = Critic(fitted, prepared, reader)
     return lambda *texts: critic.review([Pair(*texts, corpus.styles.index("positive"))])[0]
 
