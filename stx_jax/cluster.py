@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, option
 
 _log = logging.getLogger(__name__)
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
@@ -75,12 +75,19 @@ def _explicit(
     coordinator: str | None, processes: int | None, process_id: int | None
 ) -> dict[str, Any] | None:
     if coordinator is None or processes is None or process_id is None:
-        raise UsageError("Give --coordinator, --processes and --process-id together, or none.")
+        raise UsageError(
+            f"Give {option('coordinator')}, {option('processes')} and {option('process_id')} "
+            "together, or none."
+        )
     host, _, port = coordinator.rpartition(":")
     if not (host and port.isdecimal() and 0 < int(port) < 2**16) or "/" in host:
-        raise UsageError(f"--coordinator must be HOST:PORT of process 0, not {coordinator!r}.")
+        raise UsageError(
+            f"{option('coordinator')} must be HOST:PORT of process 0, not {coordinator!r}."
+        )
     if not 0 <= process_id < processes:
-        raise UsageError(f"--process-id must be from 0 to {processes - 1}, not {process_id}.")
+        raise UsageError(
+            f"{option('process_id')} must be from 0 to {processes - 1}, not {process_id}."
+        )
     if processes == 1:
         return None
     return {

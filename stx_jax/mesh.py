@@ -85,8 +85,8 @@ def start_largest_on_any_host(value: int) -> int | Int[Array, ""]:
     """Returns at once. Reading the result waits for all that the devices were given before it."""
     if jax.process_count() == 1:
         return value
-    own = np.full(jax.local_device_count(), value, np.int32)
-    return _largest()(jax.make_array_from_process_local_data(split_on(global_mesh(), 0), own))
+    copies = np.full(jax.local_device_count(), value, np.int32)
+    return _largest()(jax.make_array_from_process_local_data(split_on(global_mesh(), 0), copies))
 
 
 @functools.cache

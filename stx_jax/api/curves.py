@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ _DRAWS = _SEEDS = 5
 def training_curve(directory: RunDirectory, scorer: Scorer) -> TrainingCurve:
     """The judges' scores of the dev rewrites that validation logged."""
     if directory.manifest() is None:
-        raise UsageError(f"{directory.name} is no run directory. Give the --workdir of a run.")
+        raise UsageError(f"{directory.name} is no run directory. Give the folder of a run.")
     points, lines = [], 0
     for record in read_records(directory.logs / VALIDATION):
         columns = ([row[name] for row in record["rewrites"]] for name in ("source", "text", "to"))
@@ -45,16 +46,7 @@ def strength_curve(
 ) -> list[StrengthPoint]:
     points = []
     for strength in STRENGTHS:
-        outputs = {
-            (source, target): [
-                [result.rewrites[0].text]
-                for result in rewriter.rewrite(
-                    scorer.sources[source], Options(target, source, strength, every_line=True)
-                )
-            ]
-            for source, target in directions
-        }
-        scores = scorer.score(outputs)
+        scores = scorer.score(_outputs(rewriter, scorer, directions, strength=strength))
         shown = (scores[name] for name in ("accuracy", "bleu", "self_bleu", "lines"))
         points.append(StrengthPoint(strength, *shown))
     return points
@@ -87,14 +79,18 @@ def unranked_diversity(
     """Lin et al.'s diversity: five unranked draws of each line, as the mean of five seeds."""
     scores = []
     for seed in range(0, _SEEDS * _DRAWS, _DRAWS):
-        lines = [
-            [rewrite.text for rewrite in result.rewrites]
-            for source, target in directions
-            for result in rewriter.rewrite(
-                scorer.sources[source], Options(target, source, n=_DRAWS, seed=seed)
-            )
-        ]
+        outputs = _outputs(rewriter, scorer, directions, n=_DRAWS, seed=seed)
+        lines = list(itertools.chain(*outputs.values()))
         scores.append(diversity(lines, rewriter.form))
-    return {name: float(np.mean([s[name] for s in scores])) for name in scores[0]} | {
-        "lines": len(lines)
-    }
+    means = {name: float(np.mean([of_seed[name] for of_seed in scores])) for name in scores[0]}
+    return means | {"lines": len(lines)}
+
+
+def _outputs(
+    rewriter: Rewriter, scorer: Scorer, directions: Sequence[Direction], **options: Any
+) -> dict[Direction, list[list[str]]]:
+    outputs = {}
+    for source, target in directions:
+        results = rewriter.rewrite(scorer.sources[source], Options(target, source, **options))
+        outputs[source, target] = [[r.text for r in result.rewrites] for result in results]
+    return outputs

@@ -13,7 +13,7 @@ from stx_jax.api.model import load_rewriter
 from stx_jax.corpora.builtin import load_corpus
 from stx_jax.corpora.corpus import Corpus, Direction
 from stx_jax.corpora.layouts import read_folder
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, option
 from stx_jax.evaluation.outside import OutsideJudges
 from stx_jax.evaluation.report.contents import Report, ShownRewrite
 from stx_jax.evaluation.report.kept import kept_points
@@ -61,13 +61,7 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
     scorer = Scorer(corpus, asked.split, OutsideJudges() if asked.outside else None, asked.limit)
     all_lines = getattr(corpus, asked.split)
     baselines = {
-        name: [
-            {
-                d: lines[: asked.limit]
-                for d, lines in read_system(p, corpus, directions, all_lines).items()
-            }
-            for p in patterns
-        ]
+        name: [read_system(pattern, corpus, directions, all_lines) for pattern in patterns]
         for name, patterns in asked.systems.items()
     }
     overlaid = [curves.training_curve(RunDirectory(run), scorer) for run in asked.overlay]
@@ -146,7 +140,7 @@ def _drawn(
 def _corpus_of(directory: RunDirectory, path: str) -> Corpus:
     manifest = directory.manifest()
     if manifest is None:
-        raise UsageError(f"{directory.name} has no run.json. Give the --workdir of a training run.")
+        raise UsageError(f"{directory.name} has no run.json. Give the folder of a training run.")
     data = manifest["config"]["data"]
     if directory.corpus.exists() and not path:
         directory.corpus_files().verify()
@@ -157,7 +151,7 @@ def _corpus_of(directory: RunDirectory, path: str) -> Corpus:
         raise UsageError(
             f"{directory.name} was trained on other text than "
             f"{path or data['path'] or data['name']} now holds. "
-            "Give its corpus's folder as --config.data.path."
+            f"Give its corpus's folder as {option('config.data.path')}."
         )
     return corpus
 

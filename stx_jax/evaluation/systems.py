@@ -1,7 +1,7 @@
 """Scores systems from their output files. This is `stx score` and `stx_jax.score`."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, TypeAlias
 
 from etils import epath
@@ -9,14 +9,14 @@ from etils import epath
 from stx_jax import storage
 from stx_jax.corpora.corpus import Corpus, Direction
 from stx_jax.corpora.layouts import read_folder, read_outputs
-from stx_jax.errors import UsageError, unknown
+from stx_jax.errors import UsageError, option, unknown
 from stx_jax.evaluation.outside import OutsideJudges
 from stx_jax.evaluation.scoring import Scorer, Table
 from stx_jax.evaluation.split import Outputs, Split
 from stx_jax.evaluation.tables.cells import described
 from stx_jax.formats.readers import read_lines
 from stx_jax.formats.spreadsheets import unguarded
-from stx_jax.run.seeds import runs_in
+from stx_jax.run.seeds import runs_in, scores_folder
 
 System: TypeAlias = epath.PathLike | Outputs  # a pattern of file names, or the outputs themselves
 
@@ -60,7 +60,10 @@ def select_directions(corpus: Corpus, source: str | None, target: str | None) ->
         if style is not None and style not in corpus.styles:
             raise unknown("style", style, corpus.styles)
     if source is not None and source == target:
-        raise UsageError(f"--from and --to are both {source!r}. Name two different styles.")
+        raise UsageError(
+            f"{option('source')} and {option('target')} are both {source!r}. "
+            "Name two different styles."
+        )
     return [d for d in corpus.directions if source in (None, d[0]) and target in (None, d[1])]
 
 
@@ -79,7 +82,8 @@ def read_system(
         wanted = "{style}" if len(corpus.styles) == 2 else "{style} and {target}"
         raise UsageError(
             f"{pattern} names the same file for different directions. "
-            f"Put {wanted} in it, or choose one direction with --from and --to."
+            f"Put {wanted} in it, or choose one direction with {option('source')} and "
+            f"{option('target')}."
         )
     return {d: read_rewrites(path, sources[d[0]], encoding) for d, path in paths.items()}
 
@@ -97,25 +101,25 @@ def read_rewrites(
 
 def run_patterns(arguments: Iterable[str], split: str, raw: bool = False) -> list[str]:
     """NAME=PATTERN for each NAME=RUN, or for each of its seeds."""
-    patterns, settings = [], dict[str, str]()
-    for argument in arguments:
-        name, _, path = argument.partition("=")
-        if not name.strip() or not path:
-            raise UsageError(f"--run {argument!r} is not NAME=RUN. Write it as in mine=runs/mine.")
+    patterns, first_settings = [], dict[str, str]()
+    for name, path in _named(arguments, "run", "NAME=RUN", "mine=runs/mine"):
         for run in runs_in(path):
-            # As RunDirectory.scores, which cannot be imported without JAX.
-            folder = run / "eval" / ("" if split == "test" else split) / ("raw" if raw else "")
-            again = f"`stx evaluate --workdir {run} --split {split}{' --raw' * raw}`"
+            folder = scores_folder(run, split, raw)
+            options = [option("workdir", run), option("split", split), *[option("raw")] * raw]
+            again = f"`stx evaluate {' '.join(options)}`"
             if not any(folder.glob("outputs.*.txt")):
                 raise UsageError(f"{run} has no {split} outputs. Make them with {again}.")
             metrics = folder / "metrics.json"
             rewriting = storage.read_json(metrics).get("rewriting", {}) if metrics.exists() else {}
             if rewriting.get("limit"):
-                raise UsageError(f"{run} was evaluated with --limit. Run {again} without it.")
-            if (own := described(rewriting)) and settings.setdefault(name, own) != own:
                 raise UsageError(
-                    f"{run} was evaluated with {own}, but another run of {name} with "
-                    f"{settings[name]}. Evaluate them alike, as by {again}."
+                    f"{run} was evaluated with {option('limit')}. Run {again} without it."
+                )
+            settings = described(rewriting)
+            if settings and first_settings.setdefault(name, settings) != settings:
+                raise UsageError(
+                    f"{run} was evaluated with {settings}, but another run of {name} with "
+                    f"{first_settings[name]}. Evaluate them alike, as by {again}."
                 )
             patterns.append(f"{name}={folder}/outputs.{{style}}.txt")
     return patterns
@@ -124,15 +128,17 @@ def run_patterns(arguments: Iterable[str], split: str, raw: bool = False) -> lis
 def parse_systems(arguments: Iterable[str]) -> dict[str, list[str]]:
     """The patterns of each name in NAME=PATTERN arguments."""
     systems: dict[str, list[str]] = {}
-    for argument in arguments:
-        name, _, pattern = argument.partition("=")
-        if not name.strip() or not pattern:
-            raise UsageError(
-                f"--system {argument!r} is not NAME=PATTERN. "
-                "Write it as in --system mine=outputs.{style}.txt."
-            )
+    for name, pattern in _named(arguments, "system", "NAME=PATTERN", "mine=outputs.{style}.txt"):
         systems.setdefault(name, []).append(pattern)
     return systems
+
+
+def _named(arguments: Iterable[str], of: str, form: str, example: str) -> Iterator[tuple[str, str]]:
+    for argument in arguments:
+        name, _, value = argument.partition("=")
+        if not name.strip() or not value:
+            raise UsageError(f"{option(of)} {argument!r} is not {form}. Write it as in {example}.")
+        yield name, value
 
 
 def _file_name(pattern: str, direction: Direction, corpus: Corpus) -> str:

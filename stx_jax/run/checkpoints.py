@@ -18,7 +18,7 @@ import xxhash
 from etils import epath
 
 from stx_jax import mesh, storage
-from stx_jax.errors import DamageError, TrainingError, first_line
+from stx_jax.errors import DamageError, TrainingError, first_line, option
 from stx_jax.run import unhashed_checkpoint
 from stx_jax.run.hashes import HashedFolder
 
@@ -127,7 +127,7 @@ class Checkpoints:
             try:
                 _verify(folder)
             except DamageError as error:
-                faults.append((step, str(error).strip()))
+                faults.append((step, error.message.strip()))
                 continue
             except (OSError, ValueError) as error:
                 raise _unreadable(folder, error) from error
@@ -137,7 +137,7 @@ class Checkpoints:
         if faults:
             raise DamageError(
                 f"No checkpoint is whole. {' '.join(fault for _, fault in faults)} Restore "
-                f"{self._folder} from a copy, or train again in another --workdir."
+                f"{self._folder} from a copy, or train again in another {option('workdir')}."
             )
         return -1
 

@@ -3,20 +3,23 @@
 import contextlib
 import importlib.util
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import filelock
 import numpy as np
 from etils import epath
 
 from stx_jax import storage
 from stx_jax.config import flatten
-from stx_jax.errors import DamageError, UsageError
-from stx_jax.run import lock, manifest
+from stx_jax.errors import DamageError, UsageError, option
+from stx_jax.lock import locked
+from stx_jax.run import manifest
 from stx_jax.run.hashes import HashedFolder
 from stx_jax.run.model import load_prepared
 from stx_jax.run.model_folder import DESCRIPTION, WEIGHTS, hashed
+from stx_jax.run.seeds import scores_folder
 from stx_jax.style.encoded import EncodedText, spelt_out, without_unknown
 
 # Fields that make a run what it is. The others may change when it resumes.
@@ -42,10 +45,10 @@ class RunDirectory:
         self.encoded = self.path / "encoded"
         self.corpus = self.path / "corpus"
         self.logs = self.path / "logs"
-        self.evaluation = self.path / "eval"
+        self.evaluation = self.scores("test")
 
     def scores(self, split: str, raw: bool = False) -> epath.Path:
-        return self.evaluation / ("" if split == "test" else split) / ("raw" if raw else "")
+        return scores_folder(self.path, split, raw)
 
     def manifest(self) -> dict[str, Any] | None:
         return manifest.read(self.manifest_file)
@@ -53,17 +56,18 @@ class RunDirectory:
     def refuse_strangers(self) -> None:
         """Before a first run: nothing that we would write may be there already."""
         if self.path.exists() and not self.path.is_dir():
-            raise UsageError(f"{self.name} is a file. Give a folder as --workdir.")
+            raise UsageError(f"{self.name} is a file. Give a folder as {option('workdir')}.")
         if (self.path / DESCRIPTION).exists() or (self.path / WEIGHTS).exists():
             raise UsageError(
                 f"{self.name} is an exported model, which cannot be trained further. "
-                "Choose another --workdir."
+                f"Choose another {option('workdir')}."
             )
         for ours in (self.model, self.checkpoints, self.encoded, self.corpus, self.logs):
             if ours.exists():
                 raise UsageError(
                     f"{self.name} holds {ours.name}/ but is no stx_jax run, or has lost its "
-                    f"{self.manifest_file.name}. Restore that file, or choose another --workdir."
+                    f"{self.manifest_file.name}. Restore that file, or choose another "
+                    f"{option('workdir')}."
                 )
 
     def refuse_another_run(self, held: Mapping[str, Any], asked: Mapping[str, Any]) -> None:
@@ -81,7 +85,7 @@ class RunDirectory:
             more = f"; and {len(differences) - 3} more" if len(differences) > 3 else ""
             raise UsageError(
                 f"{self.name} holds another run: {'; '.join(differences[:3])}{more}. "
-                "Choose another --workdir, or give the same settings to resume."
+                f"Choose another {option('workdir')}, or give the same settings to resume."
             )
 
     def write_manifest(self, fields: Mapping[str, Any]) -> None:
@@ -111,8 +115,8 @@ class RunDirectory:
         known = load_prepared(self.model).vocabulary.counts
         size = known.shape[1]
         found = [
-            np.bincount(without_unknown(own).clip(0, size), minlength=size).tolist()
-            for own in np.split(words, offsets[styles[1:-1]])
+            np.bincount(without_unknown(of_style).clip(0, size), minlength=size).tolist()
+            for of_style in np.split(words, offsets[styles[1:-1]])
         ]
         if found != known.tolist():
             raise DamageError(
@@ -123,9 +127,20 @@ class RunDirectory:
     def _is_unhashed(self) -> bool:
         return (self.manifest() or {}).get("format_version") == 1
 
-    def locked(self) -> contextlib.AbstractContextManager[None]:
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
         """Keeps a second writer out of a local directory."""
-        return lock.held(Path(self.path), self.name) if self.is_local else contextlib.nullcontext()
+        with contextlib.ExitStack() as stack:
+            try:
+                if self.is_local:
+                    self.path.mkdir(parents=True, exist_ok=True)
+                    stack.enter_context(locked(Path(self.path, ".lock"), wait=False))
+            except filelock.Timeout as error:
+                raise UsageError(
+                    f"Another process is training in {self.name}, and holds {error.lock_file}. "
+                    f"Stop it, or choose another {option('workdir')}."
+                ) from None
+            yield
 
     def tidy(self) -> None:
         """Ends or undoes the writes of a killed process. Only the lock's holder may do this."""

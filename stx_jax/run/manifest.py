@@ -8,7 +8,7 @@ from typing import Any
 from etils import epath
 
 from stx_jax import storage
-from stx_jax.errors import DamageError, UsageError
+from stx_jax.errors import DamageError, UsageError, option
 from stx_jax.run.model_folder import FORMAT_VERSION, check_format
 
 _HASH = "sha256"
@@ -31,7 +31,8 @@ def read(file: epath.Path) -> dict[str, Any] | None:
         is_whole = False
     if not is_whole:
         raise DamageError(
-            f"{file} is damaged, edited or not ours. Restore it, or choose another --workdir."
+            f"{file} is damaged, edited or not ours. Restore it, or choose another "
+            f"{option('workdir')}."
         )
     return fields
 

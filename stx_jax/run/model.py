@@ -99,27 +99,27 @@ def trained_files(trained: Trained) -> dict[str, bytes | memoryview]:
 
 
 def load_prepared(folder: epath.Path) -> Prepared:
-    held = hashed(folder)
-    files = held.read_all([DESCRIPTION, TABLES])
-    with held.parsing(TABLES):
+    stored = hashed(folder)
+    files = stored.read_all([DESCRIPTION, TABLES])
+    with stored.parsing(TABLES):
         arrays = traverse_util.unflatten_dict(storage.parse_arrays(files[TABLES]), sep="/")
-    with held.parsing(DESCRIPTION):
+    with stored.parsing(DESCRIPTION):
         description, classifier = json.loads(files[DESCRIPTION]), None
         config, styles = description["config"], tuple(description["styles"])
         if "spellings" in description or "word_counts" in arrays:
             spellings, counts = description["spellings"], arrays.get("word_counts", np.zeros(0))
             if counts.shape != (len(styles), len(spellings)) or "classifier" not in arrays:
-                raise held.damage(TABLES, f"and {DESCRIPTION} are not of one model")
+                raise stored.damage(TABLES, f"and {DESCRIPTION} are not of one model")
             vocabulary = Vocabulary(styles, TextForm(**description["form"]), spellings, counts)
             classifier = NgramClassifier(vocabulary, **arrays["classifier"])
-    listed = held.read_all(description.get("files", [TOKENIZER]))  # format 1 had only that one
+    listed = stored.read_all(description.get("files", [TOKENIZER]))  # format 1 had only that one
     return Prepared(config, styles, arrays.get("method", {}) | listed, classifier)
 
 
 def load_trained(folder: epath.Path) -> Trained:
-    held = hashed(folder)
-    content = held.read(WEIGHTS)
-    with held.parsing(WEIGHTS):
+    stored = hashed(folder)
+    content = stored.read(WEIGHTS)
+    with stored.parsing(WEIGHTS):
         arrays = traverse_util.unflatten_dict(storage.parse_arrays(content), sep="/")
         return Trained(**arrays | {"step": int(arrays["step"])})
 

@@ -51,15 +51,10 @@ def save_files(folder: epath.Path, files: Mapping[str, bytes | memoryview]) -> N
     """Adds or replaces all of these files in one step. In a run, hold its lock."""
     if archive.is_unpacked(folder):
         raise UsageError("An archive cannot be changed. Unpack it, and give its folder.")
-    held = hashed(folder)
-    if held.listed() is None:  # what is there is about to be vouched for
-        held.verify(filter(held.has, _FORMAT_1_FILES))
-    held.write(files)
-
-
-def read_file(folder: epath.Path, name: str) -> bytes:
-    """Checked against its hash."""
-    return hashed(folder).read(name)
+    stored = hashed(folder)
+    if stored.listed() is None:  # what is there is about to be vouched for
+        stored.verify(filter(stored.has, _FORMAT_1_FILES))
+    stored.write(files)
 
 
 def has_file(folder: epath.Path, name: str) -> bool:
@@ -82,7 +77,7 @@ def find_model(path: epath.PathLike) -> epath.Path:
             return folder
     cause = "holds no model" if path.exists() else "does not exist"
     raise UsageError(
-        f"{path} {cause}. Give the --workdir of a training run, or an export: a folder, a .zip, "
+        f"{path} {cause}. Give the folder of a training run, or an export: a folder, a .zip, "
         "a .tar or a .tgz."
     )
 
@@ -91,9 +86,9 @@ def exported_files(
     folder: epath.Path, changed: Mapping[str, bytes | memoryview]
 ) -> dict[str, bytes]:
     """All that the folder holds, checked, with these files changed and a new list of hashes."""
-    held = hashed(folder)
-    files = held.read_all(held.listed() or filter(held.has, _FORMAT_1_FILES))
-    unlisted = {name: (folder / name).read_bytes() for name in held.others({*files, *changed})}
+    stored = hashed(folder)
+    files = stored.read_all(stored.listed() or filter(stored.has, _FORMAT_1_FILES))
+    unlisted = {name: (folder / name).read_bytes() for name in stored.others({*files, *changed})}
     return with_hashes({**files, **changed}, unlisted)
 
 

@@ -1,4 +1,4 @@
-"""A folder that holds one run for each of several seeds."""
+"""Where the runs of several seeds lie, and their scores. It can be imported without JAX."""
 
 import re
 
@@ -7,6 +7,10 @@ from etils import epath
 
 def seed_folder(folder: epath.PathLike, seed: int) -> epath.Path:
     return epath.Path(folder) / f"seed{seed}"
+
+
+def scores_folder(run: epath.Path, split: str, raw: bool = False) -> epath.Path:
+    return run / "eval" / ("" if split == "test" else split) / ("raw" if raw else "")
 
 
 def runs_in(folder: epath.PathLike) -> list[epath.Path]:

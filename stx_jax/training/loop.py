@@ -11,7 +11,7 @@ import numpy as np
 
 from stx_jax import mesh
 from stx_jax.contracts import Metrics, Params, Validation
-from stx_jax.errors import TrainingError
+from stx_jax.errors import TrainingError, option
 from stx_jax.run.checkpoints import Checkpoints
 from stx_jax.training.optimizers import NOT_COOLING
 from stx_jax.training.progress import Progress
@@ -74,7 +74,7 @@ class Loop:
                 raise TrainingError(
                     f"The loss is not finite at step {step} ({', '.join(broken)}). Nothing since "
                     "the last good checkpoint was saved. Try a lower "
-                    "config.optimizer.learning_rate in a new --workdir."
+                    f"{option('config.optimizer.learning_rate')} in a new {option('workdir')}."
                 )
             self._progress.trained(step, count, sums)
 

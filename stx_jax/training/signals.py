@@ -1,31 +1,26 @@
 """Turns SIGTERM and Ctrl-C into a request to save and stop."""
 
+import contextlib
 import signal
 import threading
 from typing import Any
 
 from stx_jax import mesh
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
-
-class StopRequest:
+class StopRequest(contextlib.ExitStack):
     def __init__(self) -> None:
-        self._received = 0
+        super().__init__()
+        self._received, self._is_listening = 0, False
         self._asked: Any = 0
-        self._previous: dict[int, Any] = {}
-
-    def __enter__(self) -> "StopRequest":
-        return self
 
     def listen(self) -> None:
         """Until this is called there is nothing to save, and a signal ends the process."""
-        if not self._previous and threading.current_thread() is threading.main_thread():
-            self._previous = {number: signal.signal(number, self._receive) for number in _SIGNALS}
-
-    def __exit__(self, *_: object) -> None:
-        for number, handler in self._previous.items():
-            signal.signal(number, handler)
+        if not self._is_listening and threading.current_thread() is threading.main_thread():
+            self._is_listening = True
+            for number in (signal.SIGINT, signal.SIGTERM):
+                previous = signal.signal(number, self._receive)
+                self.callback(signal.signal, number, previous)
 
     def _receive(self, number: int, _: object) -> None:
         self._received = number

@@ -5,10 +5,8 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax.sharding import Mesh
 from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt
 
-from stx_jax import mesh as meshes
 from stx_jax.contracts import Params, Update
 from stx_jax.training.optimizers import NOT_COOLING, build_optimizer
 
@@ -44,13 +42,3 @@ def initial_state(
         Live(jnp.int32(0), seed, params, params, optimizers, jnp.int32(NOT_COOLING)),
         Best(jnp.int32(0), params, jnp.float32(-1)),
     )
-
-
-def placed(shapes: State, mesh: Mesh, shard: bool) -> State:
-    """The state's shapes with their shardings."""
-
-    def place(leaf: jax.ShapeDtypeStruct) -> jax.ShapeDtypeStruct:
-        sharding = meshes.split_largest_axis(mesh, leaf.shape) if shard else meshes.replicated(mesh)
-        return jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=sharding)
-
-    return jax.tree.map(place, shapes)

@@ -19,8 +19,8 @@ def gradients(
 ) -> tuple[Params, Metrics, Batch]:
     """Of one update's loss, for its own group alone; and what it shares with later updates."""
 
-    def loss_of(own: Params) -> tuple[Array, tuple[Metrics, Batch]]:
-        arguments = (params | {update.group: own}, batch, key)
+    def loss_of(group_params: Params) -> tuple[Array, tuple[Metrics, Batch]]:
+        arguments = (params | {update.group: group_params}, batch, key)
         if isinstance(update.loss, SharingLoss):
             return update.loss.with_shared(*arguments)
         loss, metrics = update.loss(*arguments)
@@ -36,8 +36,8 @@ def make_step(updates: Sequence[Update], steps_per_epoch: int, accumulate: int) 
         grads: Params = {}
         metrics: Metrics = {}
         for update in updates:
-            grads[update.group], own, shared = gradients(update, params, batch, key)
-            metrics, batch = metrics | own, batch | shared
+            grads[update.group], of_update, shared = gradients(update, params, batch, key)
+            metrics, batch = metrics | of_update, batch | shared
         return grads, metrics
 
     def accumulated(params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Params, Metrics]:

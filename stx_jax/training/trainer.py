@@ -12,8 +12,8 @@ from stx_jax import mesh
 from stx_jax.batches.batching import Sample, Sampler
 from stx_jax.config import Settings
 from stx_jax.contracts import Batch, Metrics, Params, Update
-from stx_jax.errors import UsageError, is_out_of_memory
-from stx_jax.training.state import Live, State, initial_state, placed
+from stx_jax.errors import UsageError, is_out_of_memory, option
+from stx_jax.training.state import Live, State, initial_state
 from stx_jax.training.step import make_step, several_steps
 
 
@@ -40,9 +40,7 @@ class Trainer:
         # An argument of the step, since a constant would be copied into each compiled program.
         self._frozen = jax.device_put(frozen or {}, mesh.replicated(self._mesh))
         self._seed = np.uint32(settings.seed)
-        self.shapes = placed(
-            jax.eval_shape(self._initial, self._seed), self._mesh, self.config.shard_parameters
-        )
+        self.shapes = jax.tree.map(self._sharded, jax.eval_shape(self._initial, self._seed))
         self._shardings = jax.tree.map(lambda leaf: leaf.sharding, self.shapes)
         step = make_step(updates, sampler.steps_per_epoch, self.config.accumulate)
         self._dispatch = jax.jit(
@@ -50,6 +48,13 @@ class Trainer:
             out_shardings=(self._shardings.live, mesh.replicated(self._mesh)),
             donate_argnums=0,
         )
+
+    def _sharded(self, leaf: jax.ShapeDtypeStruct) -> jax.ShapeDtypeStruct:
+        if self.config.shard_parameters:
+            sharding = mesh.split_largest_axis(self._mesh, leaf.shape)
+        else:
+            sharding = mesh.replicated(self._mesh)
+        return jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=sharding)
 
     def initial_state(self) -> State:
         return jax.jit(self._initial, out_shardings=self._shardings)(self._seed)
@@ -102,6 +107,7 @@ def out_of_memory(error: Exception, settings: Settings) -> UsageError | None:
     if not is_out_of_memory(error):
         return None
     return UsageError(
-        f"Out of memory at config.train.batch_size={settings.train.batch_size}. Lower it in a new "
-        "--workdir, or raise config.train.accumulate to take the same batch in parts."
+        f"Out of memory at {option('config.train.batch_size', settings.train.batch_size)}. Lower "
+        f"it in a new {option('workdir')}, or raise {option('config.train.accumulate')} to take "
+        "the same batch in parts."
     )

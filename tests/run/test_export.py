@@ -13,7 +13,7 @@ from stx_jax.errors import DamageError, UsageError
 from stx_jax.run.export import write_export
 from stx_jax.run.hashes import SUMS
 from stx_jax.run.model import load_model
-from stx_jax.run.model_folder import find_model, read_file, save_files
+from stx_jax.run.model_folder import find_model, hashed, save_files
 from tests.run.damage import harm, released_run
 from tests.support import ROOT, assert_refused, call, contents, no_file_past
 
@@ -49,7 +49,7 @@ def test_a_file_added_to_format_1_changes_no_other_and_is_guarded(run):
     assert load_model(run)[1].step == 300
     harm(run / "model" / SUMS, "removed")
     with pytest.raises(DamageError, match=SUMS):
-        read_file(find_model(run), "critic/head.bin")
+        hashed(find_model(run)).read("critic/head.bin")
 
 
 @pytest.mark.parametrize("name", ["out", "out.tgz", "out.tar.gz", "out.tar", "OUT.ZIP"])
@@ -61,8 +61,8 @@ def test_an_export_holds_all_of_the_folder_and_no_path_of_the_data(run, tmp_path
     export(run, tmp_path / name)
     assert (tmp_path / name).is_file() == ("." in name)
     assert load_model(tmp_path / name)[0].styles == ("negative", "positive")
-    assert read_file(find_model(tmp_path / name), "critic/head.bin") == b"head"
-    assert b"someone" not in read_file(find_model(tmp_path / name), "model.json")
+    assert hashed(find_model(tmp_path / name)).read("critic/head.bin") == b"head"
+    assert b"someone" not in hashed(find_model(tmp_path / name)).read("model.json")
 
 
 @pytest.mark.parametrize("kind", ["gztar", "zip"])

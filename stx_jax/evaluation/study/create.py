@@ -11,7 +11,7 @@ from etils import epath
 
 from stx_jax import storage
 from stx_jax.corpora.corpus import Corpus
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, option
 from stx_jax.evaluation.pages import render
 from stx_jax.evaluation.split import Outputs, Split
 from stx_jax.evaluation.study.blinding import Blinding
@@ -39,9 +39,9 @@ def create_study(
 ) -> dict[str, Any]:
     """Compares two systems on a sample of sentences, singly or in sets of five. Returns the key."""
     if len(systems) != 2:
-        raise UsageError(f"A study compares two systems, not {len(systems)}. Give two --system.")
+        raise UsageError(f"A study compares two systems, not {len(systems)}. Give exactly two.")
     if sentences < 1:
-        raise UsageError(f"--sentences is {sentences}. Give 1 or more.")
+        raise UsageError(f"{option('sentences')} is {sentences}. Give 1 or more.")
     lines = Split(corpus, split)
     checked, directions = lines.checked_systems(systems)
     outputs = {name: runs[0] for name, runs in checked.items()}
@@ -49,7 +49,7 @@ def create_study(
     if sets and most == 1:
         raise UsageError(
             "Sets need several rewrites of a line, and both systems have one. "
-            f"Make them with stx transfer -n {SET_SIZE}, or leave out --sets."
+            f"Make them with stx transfer {option('n', SET_SIZE)}, or leave out {option('sets')}."
         )
     generator = random.Random(seed)
     every = [(d, line) for d in directions for line in range(len(lines.sources[d[0]]))]
@@ -95,10 +95,10 @@ def _write(directory: epath.Path, key: Mapping[str, Any], page: str) -> None:
     try:
         # Answers that are already out could never be tallied without the old key.
         if (directory / KEY).exists() and (directory / KEY).read_bytes() != text.encode():
-            raise UsageError(f"{directory} holds another study. Give --out a new folder.")
+            raise UsageError(f"{directory} holds another study. Choose a new folder.")
         storage.write_text(directory / KEY, text)
         storage.write_text(directory / PAGE, page)
     except OSError as error:
         raise UsageError(
-            f"Cannot write to {directory}: {error.strerror}. Give --out another folder."
+            f"Cannot write to {directory}: {error.strerror}. Choose another folder."
         ) from None
