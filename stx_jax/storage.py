@@ -90,11 +90,3 @@ def arrays_bytes(arrays: Mapping[str, np.ndarray]) -> memoryview:
 def parse_arrays(content: bytes) -> dict[str, np.ndarray]:
     with np.load(io.BytesIO(content), allow_pickle=False) as archive:
         return dict(archive)
-
-
-def write_arrays(path: epath.PathLike, arrays: Mapping[str, np.ndarray]) -> None:
-    write_bytes(path, arrays_bytes(arrays))
-
-
-def read_arrays(path: epath.PathLike) -> dict[str, np.ndarray]:
-    return parse_arrays(epath.Path(path).read_bytes())

@@ -24,13 +24,13 @@ class Sample:
     length: int  # of the bucket; the few rows that are longer must be cropped
     generator: np.random.Generator
     global_rows: int
-    own_rows: slice
+    host_rows: slice
     step: int
 
     def uniform(self, width: int) -> Float[np.ndarray, "styles rows width"]:
         """Drawn for the global batch, so that a row's noise is the same on any number of hosts."""
         shape = (len(self.rows), self.global_rows, width)
-        return self.generator.random(shape, np.float32)[:, self.own_rows]
+        return self.generator.random(shape, np.float32)[:, self.host_rows]
 
 
 class Sampler:

@@ -31,6 +31,7 @@ class OutsideJudges:
         embedder: str = EMBEDDER,
     ) -> None:
         self.classifier, self.language_model, self.embedder = classifier, language_model, embedder
+        self._network = functools.cache(_load_network)
 
     @functools.cached_property
     def embedder_failure(self) -> str | None:
@@ -71,45 +72,38 @@ class OutsideJudges:
         pairs = [
             (as_prose(a, form), as_prose(b, form)) for a, b in zip(sources, texts, strict=True)
         ]
-        return _each("cosines", self.embedder, pairs, lambda p: self._meanings.cosines(p))
+        return self._each("cosines", self.embedder, pairs)
 
     def surprisal(self, texts: Sequence[str], form: TextForm) -> Float[np.ndarray, "lines 2"]:
         """Each text's negative log-probability and its number of tokens."""
-        prose = [as_prose(text, form) for text in texts]
-        return _each("surprisal", self.language_model, prose, lambda t: self._prose.surprisal(t))
+        return self._each("surprisal", self.language_model, [as_prose(t, form) for t in texts])
 
     def _logits(self, texts: Sequence[str], form: TextForm) -> Float[np.ndarray, "lines labels"]:
         texts = [form.normalise(text) if form.tokenised else text for text in texts]
-        return _each("logits", self.classifier, texts, lambda t: self._classes.logits(t))
+        return self._each("logits", self.classifier, texts)
 
     @functools.cached_property
     def _labels(self) -> list[str]:
-        return _cached("labels", self.classifier, [], lambda: self._classes.labels)
+        def read() -> list[str]:
+            config = self._network(self.classifier, "logits").config
+            named = config.get("id2label", {"0": "LABEL_0", "1": "LABEL_1"})
+            return [named[key] for key in sorted(named, key=int)]
 
-    @functools.cached_property
-    def _classes(self) -> Any:
-        from stx_jax.evaluation.judges.pretrained import PretrainedClassifier
+        return _cached("labels", self.classifier, [], read)
 
-        return PretrainedClassifier(self.classifier)
-
-    @functools.cached_property
-    def _prose(self) -> Any:
-        from stx_jax.evaluation.judges.pretrained import PretrainedLanguageModel
-
-        return PretrainedLanguageModel(self.language_model)
-
-    @functools.cached_property
-    def _meanings(self) -> Any:
-        from stx_jax.evaluation.judges.pretrained import PretrainedEmbedder
-
-        return PretrainedEmbedder(self.embedder)
+    def _each(self, task: str, model: str, texts: Sequence[Any]) -> np.ndarray:
+        """A result for each text, with repeats computed once."""
+        rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+        results = _cached(
+            task, model, list(rows), lambda: getattr(self._network(model, task), task)(list(rows))
+        )
+        return np.array(results)[[rows[text] for text in texts]]
 
 
-def _each(kind: str, model: str, texts: Sequence[Any], compute: Callable[[Any], Any]) -> np.ndarray:
-    """A result for each text, with repeats computed once."""
-    rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-    results = _cached(kind, model, list(rows), lambda: compute(list(rows)))
-    return np.array(results)[[rows[text] for text in texts]]
+def _load_network(name: str, task: str) -> Any:
+    from stx_jax.evaluation.judges.pretrained import load_network  # only now, as it needs JAX
+
+    return load_network(name, task)
 
 
 def _cached(kind: str, model: str, texts: Sequence[Any], compute: Callable[[], Any]) -> Any:

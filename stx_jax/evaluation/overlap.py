@@ -15,20 +15,15 @@ ORDER = 4
 _STATISTICS = 2 + 2 * ORDER  # both lengths, then the matches and the totals of each order
 
 
-def splits_words_itself(form: TextForm) -> bool:
-    """Whether BLEU sees the corpus's own words, and not those of sacrebleu's tokenizer."""
-    return form.tokenised or form.unspaced
-
-
 def bleu_rows(
     outputs: Sequence[str], references: Sequence[Sequence[str]], form: TextForm
 ) -> Float[np.ndarray, "lines statistics"]:
     """BLEU's counts for each output. `references` has one list per set, as long as `outputs`."""
-    own_words = splits_words_itself(form)
-    metric = _bleu_metric("none" if own_words else "13a", form.lowercase)
+    is_split = form.tokenised or form.unspaced  # so sacrebleu's tokenizer is not needed
+    metric = _bleu_metric("none" if is_split else "13a", form.lowercase)
     rows = np.zeros((len(outputs), _STATISTICS))
     for row, *texts in zip(rows, outputs, *references, strict=True):
-        output, *others = map(form.normalise, texts) if own_words else texts
+        output, *others = map(form.normalise, texts) if is_split else texts
         # A blank reference is a missing one; its length would switch the brevity penalty off.
         if others := [other for other in others if other.strip()]:
             score = metric.sentence_score(output, others)

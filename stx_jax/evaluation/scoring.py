@@ -16,7 +16,7 @@ from stx_jax.evaluation.bootstrap import Measure
 from stx_jax.evaluation.judges.panel import PROTOCOL
 from stx_jax.evaluation.measures import Protocol
 from stx_jax.evaluation.outside import OutsideJudges
-from stx_jax.evaluation.split import Outputs, Split
+from stx_jax.evaluation.split import Outputs, References, Split
 from stx_jax.evaluation.summary import Measured, Scores, paired_test, summarise
 
 Table = dict[str, Any]
@@ -114,11 +114,7 @@ class Scorer:
             parts["embedder"] = self._outside.embedder
         return "|".join(f"{key}:{value}" for key, value in parts.items())
 
-    def _measure(
-        self,
-        outputs: Outputs,
-        references: Mapping[Direction, Sequence[Sequence[str]]] | None = None,
-    ) -> Measured:
+    def _measure(self, outputs: Outputs, references: References | None = None) -> Measured:
         references = self._split.references if references is None else references
         sources = [line for source, _ in outputs for line in self.sources[source]]
         targets = [target for (_, target), lines in outputs.items() for _ in lines]

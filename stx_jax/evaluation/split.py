@@ -25,8 +25,8 @@ class Split:
             for lines in sets:
                 if isinstance(lines, str) or len(lines) != expected:
                     raise UsageError(
-                        f"A reference set for {_spoken(direction)} has {len(lines)} lines and "
-                        f"there are {expected} sources. Give one list per set of references, "
+                        f"A reference set for {' to '.join(direction)} has {len(lines)} lines "
+                        f"and there are {expected} sources. Give one list per set of references, "
                         "not one per sentence."
                     )
             if sets:
@@ -50,7 +50,7 @@ class Split:
             if isinstance(lines, str) or len(lines) not in (wanted, len(self._whole[direction[0]])):
                 raise UsageError(
                     f"{system} has {1 if isinstance(lines, str) else len(lines)} lines for "
-                    f"{_spoken(direction)} and there are {wanted} sources. "
+                    f"{' to '.join(direction)} and there are {wanted} sources. "
                     "Give one line per source, empty if need be."
                 )
             checked[direction] = [as_rewrites(line) for line in lines[:wanted]]
@@ -93,7 +93,3 @@ def as_rewrites(line: object) -> list[str]:
     """A bare string is one rewrite. A missing value, such as None or NaN, is an empty one."""
     texts = [line] if isinstance(line, str) or not hasattr(line, "__iter__") else list(line)
     return [text if isinstance(text, str) else "" for text in texts] or [""]
-
-
-def _spoken(direction: Direction) -> str:
-    return " to ".join(direction)

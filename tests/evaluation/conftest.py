@@ -13,7 +13,7 @@ def judge_cache(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def own_cache(judge_cache, monkeypatch):
+def separate_cache(judge_cache, monkeypatch):
     monkeypatch.setenv("STX_CACHE", str(judge_cache))
 
 

@@ -64,7 +64,7 @@ def test_every_plot_names_its_lines(table, folder, page):
 def test_no_column_is_cut_off(table, page, media, width):
     page.emulate_media(media=media)
     page.set_viewport_size({"width": width, "height": 800})
-    assert page.locator("tr.own td:visible").count() == len(cells.columns(table)) > 12
+    assert page.locator("tr.subject td:visible").count() == len(cells.columns(table)) > 12
     assert page.locator("th:visible, td:visible").evaluate_all(_CUT_OFF) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 

@@ -20,7 +20,7 @@ def test_labels_map_to_styles_and_results_are_cached(outside_folders, reviews, r
     scores = Scorer(reviews, outside=OutsideJudges(*outside_folders)).score(right)
     assert [row["outside_accuracy"] for row in scores["directions"].values()] == [100, 0]
     again = OutsideJudges(*outside_folders)
-    again._classes = again._prose = again._meanings = None
+    again._network = None
     assert Scorer(reviews, outside=again).score(right) == scores
 
 

@@ -46,7 +46,7 @@ def report(scorer, right):
 def test_the_page_in_a_browser(report, page, tmp_path):
     write_report(tmp_path / "report.html", report)
     page.goto((tmp_path / "report.html").as_uri())
-    assert page.inner_text("h1") == page.inner_text("tr.own th") == MARKUP
+    assert page.inner_text("h1") == page.inner_text("tr.subject th") == MARKUP
     assert page.locator("img, b").count() == 0
     labels = {f"{MARKUP}, on 96 dev lines", "learning rate fell", "copy"}
     assert labels <= set(page.locator("text").all_text_contents())

@@ -2,7 +2,7 @@
 
 import random
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,16 @@ _LABEL = "<style>"
 _MAX_BUCKETS = 2_000_000
 
 
+def train_fasttext(train: Callable[..., Any], rows: list[str], **settings: Any) -> Any:
+    """Shuffles `rows`, and trains on them. The same rows always give the same model."""
+    random.Random(0).shuffle(rows)
+    with tempfile.TemporaryDirectory() as directory:
+        path = Path(directory, "train.txt")
+        path.write_text("".join(rows), encoding="utf-8")
+        # More than one thread would give a different judge every time.
+        return train(str(path), label=_LABEL, thread=1, verbose=0, **settings)
+
+
 class StyleJudge:
     def __init__(self, model: Any) -> None:
         self._model = model
@@ -27,17 +37,9 @@ class StyleJudge:
             for style, sentences in enumerate(sentences_by_style)
             for sentence in sentences
         ]
-        random.Random(0).shuffle(rows)
         # A small corpus has few bigrams, and fastText's default table would take 80 MB to store.
         buckets = min(_MAX_BUCKETS, 10 * sum(row.count(" ") for row in rows))
-        with tempfile.TemporaryDirectory() as directory:
-            path = Path(directory, "train.txt")
-            path.write_text("".join(rows), encoding="utf-8")
-            # More than one thread would give a different judge every time.
-            model = fasttext.train_supervised(
-                str(path), label=_LABEL, bucket=buckets, thread=1, verbose=0, **SETTINGS
-            )
-        return cls(model)
+        return cls(train_fasttext(fasttext.train_supervised, rows, bucket=buckets, **SETTINGS))
 
     @classmethod
     def load(cls, path: Path) -> "StyleJudge":

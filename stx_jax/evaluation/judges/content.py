@@ -1,17 +1,14 @@
 """Lin et al.'s content score: how alike two sentences are once style words are left out."""
 
 import collections
-import random
-import tempfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import fasttext
 import numpy as np
 from jaxtyping import Float
 
-from stx_jax import storage
-from stx_jax.evaluation.judges.vocabulary import pack_words, unpack_words
+from stx_jax.evaluation.judges.arrays import ArrayJudge, pack_words
+from stx_jax.evaluation.judges.classifier import train_fasttext
 
 SMOOTHING = 1.0
 THRESHOLD = 5.0
@@ -39,31 +36,21 @@ def style_words(sentences_by_style: Sequence[Sequence[str]]) -> list[str]:
     return [words[index] for index in np.flatnonzero(magnitude.max(axis=0) > THRESHOLD)]
 
 
-class ContentJudge:
+class ContentJudge(ArrayJudge):
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self._arrays = dict(arrays)
+        super().__init__(arrays)
         self._vectors = arrays["vectors"]
-        self._ids = {word: index for index, word in enumerate(unpack_words(arrays["words"]))}
-        self._style_words = frozenset(unpack_words(arrays["style_words"]))
+        self._ids = {word: index for index, word in enumerate(self._words("words"))}
+        self._style_words = frozenset(self._words("style_words"))
 
     @classmethod
     def train(cls, sentences_by_style: Sequence[Sequence[str]]) -> "ContentJudge":
         rows = [f"{sentence}\n" for sentences in sentences_by_style for sentence in sentences]
-        random.Random(0).shuffle(rows)
         length = sum(row.count(" ") + 1 for row in rows)
         epochs = min(max(round(WORDS_TO_READ / length), 1), _MAX_EPOCHS)
-        with tempfile.TemporaryDirectory() as directory:
-            path = Path(directory, "train.txt")
-            path.write_text("".join(rows), encoding="utf-8")
-            model = fasttext.train_unsupervised(
-                str(path),
-                "skipgram",
-                epoch=epochs,
-                label="<style>",
-                thread=1,
-                verbose=0,
-                **SETTINGS,
-            )
+        model = train_fasttext(
+            fasttext.train_unsupervised, rows, model="skipgram", epoch=epochs, **SETTINGS
+        )
         # fastText splits at ASCII spaces only, which are all that normalised text has.
         return cls(
             {
@@ -72,13 +59,6 @@ class ContentJudge:
                 "style_words": pack_words(style_words(sentences_by_style)),
             }
         )
-
-    @classmethod
-    def load(cls, path: Path) -> "ContentJudge":
-        return cls(storage.read_arrays(path))
-
-    def save(self, path: Path) -> None:
-        storage.write_arrays(path, self._arrays)
 
     def similarity(
         self, sources: Sequence[str], outputs: Sequence[str]

@@ -7,29 +7,37 @@ from typing import Any
 import torch
 import transformers
 
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, first_line
 
 _BATCH_TOKENS = 512  # a language model's logits take 200 kB a token
 _MAX_TOKENS = 512
+_HEADS = {"logits": "AutoModelForSequenceClassification", "surprisal": "AutoModelForCausalLM"}
 
 
-class TorchClassifier:
-    def __init__(self, name: str) -> None:
-        self._tokenizer, self._model = _load(name, transformers.AutoModelForSequenceClassification)
+class TorchNetwork:
+    def __init__(self, name: str, task: str) -> None:
+        transformers.logging.disable_progress_bar()
+        kind = getattr(transformers, _HEADS[task])
+        try:
+            # Other formats of weights are pickles, which run code when read.
+            model = kind.from_pretrained(name, use_safetensors=True, trust_remote_code=False)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        except (OSError, ValueError) as error:
+            raise UsageError(
+                f"Cannot load the outside judge {name!r}: {first_line(error)}\n"
+                "Give a Hugging Face name or a folder, with weights in safetensors."
+            ) from error
+        if task == "surprisal" and tokenizer.eos_token_id is None:
+            raise UsageError(f"{name} has no end-of-text token. Name a causal language model.")
+        self._tokenizer, self._model = tokenizer, model.float().eval()
+        self.config = model.config.to_dict()
 
     def logits(self, texts: Sequence[str]) -> list[list[float]]:
-        rows = _encode(self._tokenizer, self._model, texts, special_tokens=True)
+        rows = self._encode(texts, special_tokens=True)
         return _by_length(rows, lambda ids: self._model(ids).logits.tolist())
 
-
-class TorchLanguageModel:
-    def __init__(self, name: str) -> None:
-        self._tokenizer, self._model = _load(name, transformers.AutoModelForCausalLM)
-        if self._tokenizer.eos_token_id is None:
-            raise UsageError(f"{name} has no end-of-text token. Name a causal language model.")
-
     def surprisal(self, texts: Sequence[str]) -> list[list[float]]:
-        rows = _encode(self._tokenizer, self._model, texts, special_tokens=False)
+        rows = self._encode(texts, special_tokens=False)
         return _by_length([[self._tokenizer.eos_token_id, *row] for row in rows], self._surprisal)
 
     def _surprisal(self, ids: torch.Tensor) -> list[list[float]]:
@@ -42,30 +50,13 @@ class TorchLanguageModel:
         )
         return [[total, length] for total in nats.view(-1, length).sum(1).tolist()]
 
-
-def _load(name: str, kind: Any) -> tuple[Any, Any]:
-    transformers.logging.disable_progress_bar()
-    try:
-        # Other formats of weights are pickles, which run code when read.
-        model = kind.from_pretrained(name, use_safetensors=True, trust_remote_code=False)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise UsageError(
-            f"Cannot load the outside judge {name!r}: {cause}\n"
-            "Give a Hugging Face name or a folder, with weights in safetensors."
-        ) from error
-    return tokenizer, model.float().eval()
-
-
-def _encode(
-    tokenizer: Any, model: Any, texts: Sequence[str], special_tokens: bool
-) -> list[list[int]]:
-    limit = min(_MAX_TOKENS, getattr(model.config, "max_position_embeddings", _MAX_TOKENS) - 2)
-    encoded = tokenizer(
-        list(texts), add_special_tokens=special_tokens, truncation=True, max_length=limit
-    )
-    return encoded["input_ids"]
+    def _encode(self, texts: Sequence[str], special_tokens: bool) -> list[list[int]]:
+        positions = getattr(self._model.config, "max_position_embeddings", _MAX_TOKENS)
+        limit = min(_MAX_TOKENS, positions - 2)
+        encoded = self._tokenizer(
+            list(texts), add_special_tokens=special_tokens, truncation=True, max_length=limit
+        )
+        return encoded["input_ids"]
 
 
 def _by_length(rows: Sequence[list[int]], run: Callable[[torch.Tensor], list[Any]]) -> list[Any]:

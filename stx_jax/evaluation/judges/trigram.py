@@ -2,13 +2,11 @@
 
 import collections
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 from jaxtyping import Float, Int
 
-from stx_jax import storage
-from stx_jax.evaluation.judges.vocabulary import pack_words, unpack_words
+from stx_jax.evaluation.judges.arrays import ArrayJudge, pack_words
 
 DISCOUNT = 0.75
 _END, _UNKNOWN, _START = range(3)
@@ -16,7 +14,7 @@ _RESERVED = 3
 _MAX_WORDS = 2_000_000  # three ids must fit in one int64
 
 
-class TrigramModel:
+class TrigramModel(ArrayJudge):
     """Scores normalised sentences, with the end of each counted as a word.
 
     All unknown words are one entry of the vocabulary that was never seen, so each gets only the
@@ -24,8 +22,8 @@ class TrigramModel:
     """
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self._arrays = dict(arrays)
-        self.vocabulary = unpack_words(arrays["words"])
+        super().__init__(arrays)
+        self.vocabulary = self._words("words")
         self._ids = {word: index for index, word in enumerate(self.vocabulary, _RESERVED)}
         self._base = len(self.vocabulary) + _RESERVED
 
@@ -42,13 +40,6 @@ class TrigramModel:
             # A lower order counts the distinct words that an n-gram follows, not its occurrences.
             keys = keys % untrained._base ** (order - 1)
         return cls(arrays)
-
-    @classmethod
-    def load(cls, path: Path) -> "TrigramModel":
-        return cls(storage.read_arrays(path))
-
-    def save(self, path: Path) -> None:
-        storage.write_arrays(path, self._arrays)
 
     def word_probabilities(self, sentences: Sequence[str]) -> Float[np.ndarray, " words"]:
         """The probability of every word of every sentence, and of each sentence's end."""

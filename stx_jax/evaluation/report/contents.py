@@ -23,6 +23,9 @@ class TrainingCurve:
     rate_falls: Sequence[int] = ()  # the steps at which the learning rate fell
     lines: int = 0  # of dev, behind each point
 
+    def column(self, name: str) -> list[float]:
+        return [getattr(point, name) for point in self.points]
+
 
 @dataclasses.dataclass(frozen=True)
 class StrengthPoint:

@@ -29,9 +29,7 @@ def trade_off(report: Report, score: str = "content") -> Figure:
     entries: list[tuple[Any, str]] = []
     falls = None
     for index, curve in enumerate(report.curves):
-        steps, kept, accuracy = (
-            [getattr(point, name) for point in curve.points] for name in ("step", score, "accuracy")
-        )
+        steps, kept, accuracy = map(curve.column, ("step", score, "accuracy"))
         (line,) = axes.plot(kept, accuracy, "o-", color=colour(index), lw=1.6, ms=2.5)
         axes.plot(kept[-1], accuracy[-1], "o", color=colour(index), ms=7, mec="white")
         entries.append((line, _named(curve)))
@@ -54,7 +52,7 @@ def over_steps(report: Report) -> Figure:
     falls = None
     for axes, score in zip(panels, scores, strict=True):
         for index, curve in enumerate(report.curves):
-            steps, values = ([getattr(p, name) for p in curve.points] for name in ("step", score))
+            steps, values = curve.column("step"), curve.column(score)
             (line,) = axes.plot(steps, values, "o-", color=colour(index), lw=1.6, ms=2.5)
             entries[index] = (line, _named(curve))
             for step in curve.rate_falls:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Float
 from matplotlib.figure import Figure
 
 from stx_jax.evaluation.report.canvas import INK, MUTED, add_legend, colour, name_points, new_figure
@@ -38,16 +37,13 @@ def kept_curve(report: Report) -> Figure:
     axes = figure.subplots()
     share = f"Share of lines kept, out of {report.lines(len(report.rewrites))}"
     axes.set(xlabel=share, ylabel="Sound", xlim=(0, 104), ylim=(-4, 104))
-
-    def column(name: str) -> Float[np.ndarray, " points"]:
-        return np.array([point[name] for point in points])
-
+    columns = {name: [point[name] for point in points] for name in points[0]}
     entries, names = [], []
     for index, (name, title) in enumerate((("sound", "outside judges"), ("confidence", "critic"))):
-        if name in points[0]:
-            (line,) = axes.plot(column("share"), column(name), color=colour(index))
+        if name in columns:
+            (line,) = axes.plot(columns["share"], columns[name], color=colour(index))
             entries.append((line, title))
-    for threshold in _THRESHOLDS if "confidence" in points[0] else ():
+    for threshold in _THRESHOLDS if "confidence" in columns else ():
         if kept := [r.sureness for r in report.rewrites if r.sureness >= threshold]:
             place = 100 * len(kept) / len(report.rewrites), 100 * float(np.mean(kept))
             axes.scatter(*place, s=24, color=colour(1), ec="white", zorder=3)

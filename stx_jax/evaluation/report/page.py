@@ -46,7 +46,7 @@ def write_pictures(directory: epath.PathLike, report: Report) -> list[epath.Path
         figures = {
             "sound.png": kept.kept_curve(report) if kept.kept_points(report.rewrites) else None,
             "strength.png": curves.strength_curve(report) if report.strengths else None,
-            "pca.png": pca.sheet(report.latents, _latent_lines(report)) if report.latents else None,
+            "pca.png": pca.sheet(report) if report.latents else None,
         }
         for name, figure in figures.items():
             path = epath.Path(directory) / name
@@ -65,10 +65,6 @@ def pieces(rewrite: ShownRewrite) -> Iterator[tuple[str, str, str]]:
         yield rewrite.source[position:start], rewrite.source[start:end], replacement
         position = end
     yield rewrite.source[position:], "", ""
-
-
-def _latent_lines(report: Report) -> str:
-    return f"The vectors of {report.lines(len(report.latents[0].vectors))}"
 
 
 def _tidied(report: Report) -> Report:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from stx_jax.evaluation.report.canvas import add_legend, colour, label, new_figure
-from stx_jax.evaluation.report.contents import Latents
+from stx_jax.evaluation.report.contents import Latents, Report
 
 _PANELS_PER_ROW = 5
 
@@ -35,13 +35,14 @@ def panels(latents: Sequence[Latents]) -> list[Figure]:
     return figures
 
 
-def sheet(latents: Sequence[Latents], title: str) -> Figure:
+def sheet(report: Report) -> Figure:
     """All strengths in one figure."""
+    latents = report.latents
     across, down = min(len(latents), _PANELS_PER_ROW), -(-len(latents) // _PANELS_PER_ROW)
     figure = new_figure(max(2.2 * across, 4), 2.1 * down + 0.4)
     axes = [figure.add_subplot(down, across, index + 1) for index in range(len(latents))]
     _draw(axes, latents)
-    figure.suptitle(title, size=9)
+    figure.suptitle(f"The vectors of {report.lines(len(latents[0].vectors))}", size=9)
     names = [f"from {label(style)}" for style in styles_of(latents)]
     add_legend(figure, list(zip(axes[0].collections, names, strict=True)), max(across, 2))
     return figure

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from stx_jax.corpora.corpus import Corpus
+from stx_jax.text.english import AFTER_APOSTROPHE
 from stx_jax.text.prose import attach_marks
 from stx_jax.text.words import detect_form
 
@@ -15,6 +16,7 @@ _ANY_NUMBER = "2"  # for a placeholder whose number the source does not have
 _ENTITY = re.compile(r"&(?:apos|quot|amp|lt|gt|#\d+);")
 _COMPOUND = re.compile(r"\b(\w+)([-/'&])(?=(\w+))")
 _SPLIT_COMPOUND = re.compile(r"\b(\w+) ([-/'&]) (?=(\w+))")
+_CLITICS = "|".join(sorted(AFTER_APOSTROPHE - {"t"}))  # "n't" has a rule to itself
 # What the Treebank's, Moses's and BERT's tokenisers do, and typography that only some systems have.
 _RULES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
@@ -26,7 +28,7 @@ _RULES = [
         r"` ?`|' ?'|[“”]": '"',
         r"[`‘’]": "'",
         r"(?<=\w) ?n ?' ?t\b": "n't",
-        r"(?<=\w) ?' ?(?=(?:s|m|d|re|ve|ll)\b(?![-']))": "'",
+        rf"(?<=\w) ?' ?(?=(?:{_CLITICS})\b(?![-']))": "'",
         r"(?<!\S)' ([^']+) '(?!\w)": r"'\1'",
         r"(?<=s) '(?!\S)": "'",
         r"\b(?:(gon|wan) (na)|(got) (ta)|(can) (not))\b": r"\1\2\3\4\5\6",
@@ -62,7 +64,7 @@ class Blinding:
     def _joined(self, text: str) -> str:
         text = " ".join(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text).split())
         if self._drops_apostrophes:
-            text = re.sub(r"(?<=\w) (t|s|m|d|re|ve|ll)\b", r"'\1", text)
+            text = re.sub(rf"(?<=\w) (t|{_CLITICS})\b", r"'\1", text)
         for pattern, replacement in _RULES:
             text = pattern.sub(replacement, text)
         text = _SPLIT_COMPOUND.sub(self._compound, text)

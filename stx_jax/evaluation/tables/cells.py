@@ -1,6 +1,6 @@
 """What every rendering of a table shares: its columns, its cells and the notes beneath it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from stx_jax.text.printable import printable
@@ -22,6 +22,7 @@ TITLES = {
     "self_bleu_all": "Self-BLEU of all",
 }
 MISSING = "–"
+Grid = tuple[list[str], list[list[Any]]]  # the headings and the body
 AGAINST_ITSELF = "The human BLEU is no measure: it scores the only reference against itself."
 
 
@@ -73,11 +74,11 @@ def described(rewriting: Mapping[str, Any]) -> str:
     return printable(", ".join(given))
 
 
-def notes(table: Mapping[str, Any], intervals: bool = True) -> list[str]:
+def notes(table: Mapping[str, Any]) -> list[str]:
     """How to read the table, and how far to trust it."""
     runs = [f"{row.system}: {row.scores['runs']}" for row in rows(table) if "runs" in row.scores]
     seeds = ", widened by the spread between runs" * bool(runs)
-    lines = [f"Ranges are 95% bootstrap intervals over the sentences{seeds}."] if intervals else []
+    lines = [f"Ranges are 95% bootstrap intervals over the sentences{seeds}."]
     if runs:
         lines.append(f"± is the standard deviation between runs ({', '.join(runs)}).")
     if rewriting := table.get("rewriting"):
@@ -97,22 +98,30 @@ def warnings(table: Mapping[str, Any]) -> list[str]:
     return [printable(warning) for warning in table.get("warnings", ())]
 
 
-def comparisons(table: Mapping[str, Any]) -> Iterator[tuple[str, list[list[str]]]]:
-    """Each paired test's title, and its rows of score, difference, interval and p-value."""
+def comparisons(table: Mapping[str, Any]) -> Iterator[Grid]:
+    """Of each paired test."""
     for test in table.get("comparisons", ()):
-        yield (
-            printable(f"{test['first']} less {test['second']}"),
+        body = [
             [
-                [
-                    title,
-                    f"{result['difference']:+.1f}",
-                    "{:+.1f} to {:+.1f}".format(*result["interval"]),
-                    f"{result['p_value']:.3f}",
-                ]
-                for score, title in TITLES.items()
-                if (result := test["scores"].get(score))
-            ],
-        )
+                title,
+                f"{result['difference']:+.1f}",
+                "{:+.1f} to {:+.1f}".format(*result["interval"]),
+                f"{result['p_value']:.3f}",
+            ]
+            for score, title in TITLES.items()
+            if (result := test["scores"].get(score))
+        ]
+        pair = printable(f"{test['first']} less {test['second']}")
+        yield [pair, "Difference", "95% interval", "p"], body
 
 
-COMPARISON_HEADINGS = ("Score", "Difference", "95% interval", "p")
+def grids(
+    table: Mapping[str, Any],
+    directions: bool,
+    show_name: Callable[[Row], Any],
+    show_cell: Callable[[Cell], Any],
+) -> list[Grid]:
+    """The scores, and then the paired tests. The headings are not escaped."""
+    scores = columns(table)
+    body = [[show_name(r), *map(show_cell, map(r.cell, scores))] for r in rows(table, directions)]
+    return [(["System", *(TITLES[score] for score in scores)], body), *comparisons(table)]

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from stx_jax.evaluation.tables import cells
-from stx_jax.evaluation.tables.cells import TITLES
 from stx_jax.formats.spreadsheets import inert
 from stx_jax.text.printable import printable
 
@@ -38,44 +37,33 @@ def to_csv(table: Mapping[str, Any], directions: bool = False) -> str:
     return csv_grid(lines)
 
 
-def to_latex(table: Mapping[str, Any], directions: bool = False, intervals: bool = True) -> str:
+def to_latex(table: Mapping[str, Any], directions: bool = False) -> str:
     """A tabular for the booktabs package, with the notes as comments."""
-    scores = cells.columns(table)
-    body = [
-        [rf"\quad {latex_text(row.direction)}" if row.direction else latex_text(row.system)]
-        + [_latex_cell(row.cell(score), intervals) for score in scores]
-        for row in cells.rows(table, directions)
-    ]
-    comments = [table["signature"], *cells.notes(table, intervals), *cells.warnings(table)]
-    parts = [f"% {printable(comment)}\n" for comment in comments]
-    parts.append(latex_grid(["System", *map(TITLES.__getitem__, scores)], body))
-    for title, lines in cells.comparisons(table):
-        headings = map(latex_text, (title, *cells.COMPARISON_HEADINGS[1:]))
-        parts.append("\n" + latex_grid(list(headings), lines))
-    return "".join(parts)
+    grids = cells.grids(table, directions, _latex_name, _latex_cell)
+    tabulars = [latex_grid(list(map(latex_text, headings)), body) for headings, body in grids]
+    comments = [table["signature"], *cells.notes(table), *cells.warnings(table)]
+    return "".join(f"% {printable(comment)}\n" for comment in comments) + "\n".join(tabulars)
 
 
-def to_markdown(table: Mapping[str, Any], directions: bool = False, intervals: bool = True) -> str:
-    scores = cells.columns(table)
-    body = [
-        [markdown_text(f"{row.system}, {row.direction}" if row.direction else row.system)]
-        + [
-            cell.text + (f" <sub>{cell.interval_text}</sub>" if intervals and cell.interval else "")
-            for cell in map(row.cell, scores)
-        ]
-        for row in cells.rows(table, directions)
-    ]
-    parts = [markdown_grid(["System", *map(TITLES.__getitem__, scores)], body)]
-    for title, lines in cells.comparisons(table):
-        parts.append(markdown_grid([markdown_text(title), *cells.COMPARISON_HEADINGS[1:]], lines))
-    notes = map(markdown_text, [*cells.notes(table, intervals), *cells.warnings(table)])
-    parts.append(" ".join([*notes, f"Signature: `{table['signature']}`\n"]))
-    return "\n".join(parts)
+def to_markdown(table: Mapping[str, Any], directions: bool = False) -> str:
+    grids = cells.grids(
+        table,
+        directions,
+        lambda row: markdown_text(row.system + f", {row.direction}" * bool(row.direction)),
+        lambda cell: cell.text + f" <sub>{cell.interval_text}</sub>" * bool(cell.interval),
+    )
+    parts = [markdown_grid(list(map(markdown_text, headings)), body) for headings, body in grids]
+    notes = map(markdown_text, [*cells.notes(table), *cells.warnings(table)])
+    return "\n".join([*parts, " ".join([*notes, f"Signature: `{table['signature']}`\n"])])
 
 
-def _latex_cell(cell: cells.Cell, intervals: bool) -> str:
+def _latex_name(row: cells.Row) -> str:
+    return rf"\quad {latex_text(row.direction)}" if row.direction else latex_text(row.system)
+
+
+def _latex_cell(cell: cells.Cell) -> str:
     small = rf" {{\scriptsize {latex_text(cell.interval_text)}}}"
-    return latex_text(cell.text) + (small if intervals and cell.interval else "")
+    return latex_text(cell.text) + (small if cell.interval else "")
 
 
 def csv_grid(lines: Iterable[Sequence[str]]) -> str:

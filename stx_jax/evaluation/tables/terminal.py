@@ -15,28 +15,18 @@ _UNLIMITED = 10_000
 
 
 def print_table(
-    table: Mapping[str, Any],
-    directions: bool = False,
-    intervals: bool = True,
-    console: Console | None = None,
+    table: Mapping[str, Any], directions: bool = False, console: Console | None = None
 ) -> None:
     """Prints to standard output, with the signature, notes and warnings beneath."""
     console = console or Console()
-    scores = cells.columns(table)
-    body = [
-        [Text(f"  {row.direction}", "dim") if row.direction else Text(row.system, "bold")]
-        + [
-            Text.assemble(cell.text, ("\n" + cell.interval_text, "dim"))
-            if intervals and cell.interval
-            else Text(cell.text)
-            for cell in map(row.cell, scores)
-        ]
-        for row in cells.rows(table, directions)
-    ]
-    print_grid(["System", *map(cells.TITLES.__getitem__, scores)], body, console)
-    for title, lines in cells.comparisons(table):
-        print_grid([title, *cells.COMPARISON_HEADINGS[1:]], lines, console)
-    for note in [*cells.notes(table, intervals), printable(table["signature"])]:
+    for headings, body in cells.grids(
+        table,
+        directions,
+        lambda r: Text(f"  {r.direction}", "dim") if r.direction else Text(r.system, "bold"),
+        lambda c: Text.assemble(c.text, (f"\n{c.interval_text}" if c.interval else "", "dim")),
+    ):
+        print_grid(headings, body, console)
+    for note in [*cells.notes(table), printable(table["signature"])]:
         console.print(Text(note, "dim"), soft_wrap=True)
     for warning in cells.warnings(table):
         console.print(Text(f"Warning: {warning}", "yellow"), soft_wrap=True)

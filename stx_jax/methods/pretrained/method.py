@@ -132,7 +132,7 @@ class FineTuned(Method):
 
     def make_batch(self, sample: Sample, text: EncodedText) -> Batch:
         numbers = (sample.step * sample.global_rows + np.arange(sample.global_rows))[
-            sample.own_rows
+            sample.host_rows
         ]
         row = functools.partial(self.rows(text).row, self.settings.seed)
         rows = [row(style, int(number)) for style in range(len(sample.rows)) for number in numbers]
