@@ -21,7 +21,7 @@ from stx_jax.config import Settings
 from stx_jax.corpora import splits
 from stx_jax.corpora.builtin import load_corpus
 from stx_jax.corpora.corpus import Corpus
-from stx_jax.corpora.own_text import Source, check_trainable, gather
+from stx_jax.corpora.own_text import Source, gather
 from stx_jax.errors import UsageError, option
 from stx_jax.methods import METHODS
 from stx_jax.methods.settings import resolve
@@ -107,7 +107,7 @@ def train_on_source(
         (corpus, skipped), config, inherited = gather(source, seed), {}, {}
     for reason, count in skipped.items():
         _log.warning("Skipped %s: %s.", f"{count:,}", reason)
-    check_trainable(corpus)
+    splits.check_trainable(corpus)
     if corpus.pairs and not METHODS[method].learns_pairs:
         _log.warning(
             "The %s method ignores which lines are pairs. The pretrained one learns from them.",

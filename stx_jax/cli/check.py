@@ -2,6 +2,7 @@
 
 import argparse
 
+from stx_jax.cli.console import as_flag
 from stx_jax.cli.sources import add_source_arguments, read_source
 from stx_jax.text.printable import LAYOUT, printable
 
@@ -12,12 +13,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from stx_jax.corpora.cleaning import MAX_WORDS
-    from stx_jax.corpora.own_text import check_trainable, gather
+    from stx_jax.corpora.own_text import gather
+    from stx_jax.corpora.splits import check_trainable
     from stx_jax.style.survey import survey
 
     corpus, skipped = gather(read_source(args))
     check_trainable(corpus)
-    found = survey(corpus)
+    found = survey(corpus, as_flag)
     lines = []
     for name, style in found.styles.items():
         lines += [

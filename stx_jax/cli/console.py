@@ -16,7 +16,7 @@ from stx_jax.cli.interrupts import prompt_interrupts
 from stx_jax.errors import TrainingError, UsageError, first_line, is_out_of_memory
 from stx_jax.text.printable import LAYOUT, printable
 
-_FLAGS = {"n": "-n", "source": "--from", "target": "--to", "styles": "--style"}
+_FLAGS = {"n": "-n", "source": "--from", "target": "--to", "styles": "--style", "labels": "--label"}
 
 
 def as_flag(name: str, value: str) -> str:
@@ -29,6 +29,11 @@ def as_flag(name: str, value: str) -> str:
 def for_output(text: str) -> str:
     """Byte for byte into a file or a pipe, and harmless on a terminal."""
     return printable(text, but=LAYOUT) if sys.stdout.isatty() else text
+
+
+def write_output(text: str) -> None:
+    """`for_output`, of text that has its own line ends."""
+    sys.stdout.write(for_output(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text)
 
 
 class Parser(argparse.ArgumentParser):
@@ -73,10 +78,8 @@ def command() -> Iterator[None]:
         sys.exit(141)
     except KeyboardInterrupt:
         sys.exit(130)
-    except UsageError as error:
-        _fail(error.spelt(as_flag), 2)
-    except TrainingError as error:
-        _fail(error.spelt(as_flag), 1)
+    except (UsageError, TrainingError) as error:
+        _fail(error.spelt(as_flag), 2 if isinstance(error, UsageError) else 1)
     except Exception as error:
         if not (explanation := _explained(error)):
             raise

@@ -3,17 +3,15 @@
 import argparse
 import logging
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
-from typing import TYPE_CHECKING
 
-from stx_jax.cli.console import for_output
+from stx_jax.cli.console import for_output, write_output
 from stx_jax.cli.streams import opened, ready_chunks
 from stx_jax.errors import UsageError
+from stx_jax.rewriting.results import Result
 
-if TYPE_CHECKING:
-    from stx_jax.cli.transfer import Transfer
-    from stx_jax.rewriting.results import Result
+Transfer = Callable[[list[str]], list[Result]]
 
 _BY_SUFFIX = {
     **dict.fromkeys((".md", ".markdown", ".mdown"), "markdown"),
@@ -42,7 +40,7 @@ def markup_of(args: argparse.Namespace) -> str | None:
     return None if markup == "none" else markup
 
 
-def write_document(args: argparse.Namespace, transfer: "Transfer") -> Iterator[list["Result"]]:
+def write_document(args: argparse.Namespace, transfer: Transfer) -> Iterator[list[Result]]:
     from stx_jax.formats.documents.markups import read_document
     from stx_jax.formats.table_writer import json_line
 
@@ -54,7 +52,7 @@ def write_document(args: argparse.Namespace, transfer: "Transfer") -> Iterator[l
     elif args.diff:
         _print_diff(args, _readable_pairs(result, args.markup))
     elif sys.stdout.isatty():
-        print(for_output(best.text.replace("\r\n", "\n")), end="")
+        write_output(best.text)
     else:
         sys.stdout.buffer.write(document.encoded(best.text))
     for flag in best.flags:
@@ -62,7 +60,7 @@ def write_document(args: argparse.Namespace, transfer: "Transfer") -> Iterator[l
     yield [result]
 
 
-def write_diff(args: argparse.Namespace, transfer: "Transfer") -> Iterator[list["Result"]]:
+def write_diff(args: argparse.Namespace, transfer: Transfer) -> Iterator[list[Result]]:
     from stx_jax.formats.readers import BOM
     from stx_jax.formats.tables import prose_lines
 
@@ -79,15 +77,15 @@ def write_diff(args: argparse.Namespace, transfer: "Transfer") -> Iterator[list[
     yield results
 
 
-def _readable_pairs(result: "Result", markup: str) -> Iterator[tuple[str, str]]:
+def _readable_pairs(result: Result, markup: str) -> Iterator[tuple[str, str]]:
     """The document's lines or, where a mail's bodies are encoded, those bodies decoded."""
     from stx_jax.formats.diffs import line_pairs
     from stx_jax.formats.documents.markups import parts_of
 
     texts = [result.source, result.rewrites[0].text]
-    bodies = [[part.text for part in parts_of(text, markup)] for text in texts]
-    if any(body not in text for text, own in zip(texts, bodies, strict=True) for body in own):
-        texts = ["\n".join(own) for own in bodies]
+    bodies = {text: [part.text for part in parts_of(text, markup)] for text in texts}
+    if any(body not in text for text in texts for body in bodies[text]):
+        texts = ["\n".join(bodies[text]) for text in texts]
     return line_pairs(*texts)
 
 
@@ -99,9 +97,8 @@ def _print_diff(args: argparse.Namespace, pairs: Iterable[tuple[str, str]]) -> N
             from rich.console import Console
             from rich.syntax import Syntax
 
-            shown = Syntax("", "diff", theme="ansi_dark").highlight(
-                for_output(hunk.replace("\r\n", "\n"))
-            )
-            Console(soft_wrap=True).print(shown, end="")
+            shown = for_output(hunk.replace("\r\n", "\n"))
+            syntax = Syntax("", "diff", theme="ansi_dark")
+            Console(soft_wrap=True).print(syntax.highlight(shown), end="")
         else:
             print(hunk, end="", flush=True)

@@ -16,9 +16,7 @@ def prompt(transfer: Callable[[list[str]], list[Result]], style: str) -> None:
         import readline  # noqa: F401  (gives `input` line editing and history)
     console, messages = Console(soft_wrap=True), Console(stderr=True)
     messages.print(
-        Text(
-            printable(f"Type a sentence to make it {style}. Ctrl-D ends.", but=LAYOUT), style="dim"
-        )
+        Text(printable(f"Type a sentence to make it {style}. Ctrl-D ends."), style="dim")
     )
     while True:
         try:

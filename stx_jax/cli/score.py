@@ -5,6 +5,7 @@ import json
 import sys
 from pathlib import Path
 
+from stx_jax.cli.sources import add_encoding
 from stx_jax.errors import UsageError
 
 
@@ -26,7 +27,7 @@ def add_system_arguments(parser: argparse.ArgumentParser, required: bool = True)
     parser.add_argument(
         "--split", choices=("test", "dev"), default="test", help="the lines that were rewritten"
     )
-    parser.add_argument("--encoding", default="utf-8", help="of the files (default: utf-8)")
+    add_encoding(parser)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,13 +60,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             metavar="MODEL",
             help="a Hugging Face name or folder in place of the default; implies --outside",
         )
-    formats = parser.add_mutually_exclusive_group()
-    formats.add_argument(
-        "--format", choices=("text", "json", "csv", "latex", "markdown"), default="text"
-    )
-    formats.add_argument(
-        "--json", dest="format", action="store_const", const="json", help="same as --format json"
-    )
+    add_format_arguments(parser)
+
+
+def add_format_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--format", choices=("text", "json", "csv", "latex", "markdown"), default="text")
+    add("--json", dest="format", action="store_const", const="json", help="same as --format json")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -101,8 +102,7 @@ def run(args: argparse.Namespace) -> None:
     elif args.format == "csv":
         print(files.to_csv(table, args.directions), end="")
         # A second table would spoil the file.
-        for title, lines in cells.comparisons(table):
-            headings = [title, *cells.COMPARISON_HEADINGS[1:]]
+        for headings, lines in cells.comparisons(table):
             terminal.print_grid(headings, lines, Console(stderr=True))
     else:
         render = files.to_latex if args.format == "latex" else files.to_markdown

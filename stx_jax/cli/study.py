@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from stx_jax.cli.score import add_system_arguments
+from stx_jax.cli.score import add_format_arguments, add_system_arguments
 from stx_jax.errors import UsageError
 
 
@@ -25,13 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     tally = steps.add_parser("tally", help="count the answers that raters downloaded")
     tally.add_argument("directory", metavar="DIR", help="the study's folder")
     tally.add_argument("answers", nargs="+", metavar="ANSWERS", help="one file per rater")
-    formats = tally.add_mutually_exclusive_group()
-    formats.add_argument(
-        "--format", choices=("text", "json", "csv", "latex", "markdown"), default="text"
-    )
-    formats.add_argument(
-        "--json", dest="format", action="store_const", const="json", help="same as --format json"
-    )
+    add_format_arguments(tally)
 
 
 def run(args: argparse.Namespace) -> None:

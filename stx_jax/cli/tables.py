@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from stx_jax.cli.console import for_output
+from stx_jax.cli.console import write_output
 from stx_jax.cli.streams import opened, ready_chunks
 from stx_jax.errors import UsageError
 
@@ -36,9 +36,9 @@ def write_table(
     table = open_table(opened(args.table), args.text_column, args.encoding)
     writer: Any
     if args.format == "jsonl":
-        writer = JsonLinesWriter(table, _Output(), list(added))
+        writer = JsonLinesWriter(table, write_output, list(added))
     elif table.schema is None:
-        writer = TableWriter(table, _Output(), list(added))
+        writer = TableWriter(table, write_output, list(added))
     elif sys.stdout.isatty():
         raise UsageError("Parquet is not for a terminal. Add > out.parquet, or --format jsonl.")
     else:
@@ -52,9 +52,3 @@ def write_table(
         sys.stdout.flush()
         yield [found for row, found in zip(rows, answers, strict=True) if not row.raw]
     writer.close()
-
-
-class _Output:
-    def write(self, text: str) -> int:
-        shown = text.replace("\r\n", "\n") if sys.stdout.isatty() else text
-        return sys.stdout.write(for_output(shown))

@@ -62,13 +62,13 @@ def run(args: argparse.Namespace) -> None:
     keep_compiled_code()
     runs = {} if args.seeds else {workdir: settings}
     for seed in args.seeds or ():
-        _, own = read_config(args.config, args.overrides | {"seed": seed})
-        runs[str(seed_folder(workdir, seed))] = own
-    for folder, own in runs.items():
+        _, seeded = read_config(args.config, args.overrides | {"seed": seed})
+        runs[str(seed_folder(workdir, seed))] = seeded
+    for folder, settings in runs.items():
         if args.prepare_only:
-            prepare_benchmark(own, folder)
+            prepare_benchmark(settings, folder)
             continue
-        train_benchmark(own, folder)
+        train_benchmark(settings, folder)
         with mesh.together():
             if mesh.is_lead_host():
                 show_samples(folder)

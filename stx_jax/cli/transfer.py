@@ -6,42 +6,57 @@ prompt. --config.decode.FIELD=VALUE and --config.rewrite.FIELD=VALUE change how 
 
 import argparse
 import collections
+import dataclasses
 import functools
 import logging
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from stx_jax.cli import documents
 from stx_jax.cli.console import for_output, keep_compiled_code
-from stx_jax.cli.documents import add_document_arguments, markup_of, write_diff, write_document
-from stx_jax.cli.options import add_transfer_options, transfer_options
 from stx_jax.cli.streams import add_input_arguments, input_lines, progress_bar, ready_chunks
 from stx_jax.cli.tables import add_table_arguments, check_table_arguments, write_table
-
-if TYPE_CHECKING:
-    from stx_jax.rewriting.results import Result
-
-Transfer = Callable[[list[str]], list["Result"]]
+from stx_jax.errors import option
+from stx_jax.rewriting.results import Result
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser, "jsonl adds scores, edits and the status (default: text)")
-    add_transfer_options(parser)
+    add = parser.add_argument
+    add("--to", required=True, metavar="STYLE")
+    add("--from", dest="source", metavar="STYLE", help="guessed if absent; as --to, it intensifies")
+    add("--strength", type=float, help="from 0 to 1 (default: the least that reaches the style)")
+    add("-n", type=int, default=1, help="distinct rewrites of each line, best first (default: 1)")
+    add("--seed", type=int, default=0)
+    add("--keep", action="append", default=[], metavar="WORD", help="never change this")
+    add("--avoid", action="append", default=[], metavar="WORD", help="no rewrite holds this")
+    add("--glossary", metavar="FILE", help="two columns: a phrase, and what it must become")
+    add("--glossary-encoding", default="utf-8", metavar="ENCODING", help="(default: utf-8)")
+    add(
+        "--min-confidence", type=float, metavar="P", help="withhold what the critic is less sure of"
+    )
+    add("--like", metavar="SENTENCE", help="an example of the wanted style (onetomany)")
+    add("--weight", type=float, metavar="W", help="the paper's raw w (adaptive)")
     add_table_arguments(parser)
-    add_document_arguments(parser)
+    documents.add_document_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     check_table_arguments(args)
-    args.markup = markup_of(args)
+    args.markup = documents.markup_of(args)
     from stx_jax.api.model import load
+    from stx_jax.rewriting.options import Options
 
     keep_compiled_code()
     model = load(args.model, args.overrides)
-    options = transfer_options(args)
+    options = {f.name: getattr(args, f.name) for f in dataclasses.fields(Options) if f.name in args}
+    options["glossary"] = (
+        _glossary(args.glossary, args.glossary_encoding) if args.glossary else None
+    )
 
-    def transfer(lines: list[str]) -> list["Result"]:
+    def transfer(lines: list[str]) -> list[Result]:
         return model.transfer(lines, markup=args.markup, **options)
 
     transfer([])  # refuses a bad option before any input is read
@@ -61,15 +76,26 @@ def run(args: argparse.Namespace) -> None:
     logging.getLogger(__name__).info("%s", summary or "The input has no lines.")
 
 
-def _writer(args: argparse.Namespace, has_critic: bool) -> Callable[..., Iterator[list["Result"]]]:
+def _glossary(path: str, encoding: str) -> dict[str, str]:
+    from stx_jax.formats.glossaries import read_glossary
+    from stx_jax.formats.readers import EncodingError
+
+    try:
+        return read_glossary(path, encoding)
+    except EncodingError as error:  # --encoding is the input's, and would garble it
+        message = error.spelt(lambda _, value: option("glossary_encoding", value))
+        raise EncodingError(message) from None
+
+
+def _writer(args: argparse.Namespace, has_critic: bool) -> Callable[..., Iterator[list[Result]]]:
     if args.table:
         return functools.partial(_write_table, has_critic=has_critic)
     if args.markup:
-        return write_document
-    return write_diff if args.diff else _write_lines
+        return documents.write_document
+    return documents.write_diff if args.diff else _write_lines
 
 
-def _write_lines(args: argparse.Namespace, transfer: Transfer) -> Iterator[list["Result"]]:
+def _write_lines(args: argparse.Namespace, transfer: documents.Transfer) -> Iterator[list[Result]]:
     from stx_jax.formats.table_writer import json_line
 
     for results in map(transfer, ready_chunks(input_lines(args))):
@@ -85,8 +111,8 @@ def _write_lines(args: argparse.Namespace, transfer: Transfer) -> Iterator[list[
 
 
 def _write_table(
-    args: argparse.Namespace, transfer: Transfer, has_critic: bool
-) -> Iterator[list["Result"]]:
+    args: argparse.Namespace, transfer: documents.Transfer, has_critic: bool
+) -> Iterator[list[Result]]:
     columns = {"rewrite": str, "style_score": float}
     columns |= {"confidence": float, "flags": str} if has_critic else {}
     suffixes = ["", *(f"_{rank}" for rank in range(2, args.n + 1))]
@@ -95,7 +121,7 @@ def _write_table(
     if args.format == "jsonl":
         added |= {"source": str, "rewrites": list}
 
-    def cells(result: "Result") -> list[Any]:
+    def cells(result: Result) -> list[Any]:
         found = result.to_dict()
         for suffix, rewrite in zip(suffixes, result.rewrites, strict=False):
             found[f"rewrite{suffix}"] = rewrite.text

@@ -12,21 +12,19 @@ from tensorflow_datasets.core.download import downloader
 from tensorflow_datasets.proto import tf_example_pb2
 
 from stx_jax import storage
-from stx_jax.corpora.corpus import Corpus
+from stx_jax.corpora.corpus import SPLITS, Corpus
 from stx_jax.corpora.layouts import read_folder
 from stx_jax.corpora.li_layout import BLOB_IDS, blob_id
 from stx_jax.corpora.tfds_rows import iter_records, quiet_tfds
-from stx_jax.errors import UsageError, first_line
+from stx_jax.errors import UsageError, first_line, option
 from stx_jax.lock import locked
 
-_SPLITS = ("train", "dev", "test")
 _BASE_URL = (
     "https://raw.githubusercontent.com/lijuncen/Sentiment-and-Style-Transfer/"
     "14a48fa3f49a5d0020083830901037a4640deab4/data"
 )
-_WAY_OUT = (
-    "Pass --config.data.path=FOLDER with a copy of the corpus, or set STX_DATA_URL to a mirror."
-)
+_FOLDER = option("config.data.path", "FOLDER")
+_WAY_OUT = f"Pass {_FOLDER} with a copy of the corpus, or set STX_DATA_URL to a mirror."
 
 downloader.MAX_RETRIES = 2  # its own 10 take over three minutes to say that there is no network
 
@@ -38,8 +36,7 @@ class Benchmark(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # typ
     FOLDER: ClassVar[str]
     STYLES: ClassVar[tuple[str, str]] = ("negative", "positive")
 
-    def __init__(self, *, base_url: str = "", **kwargs: Any) -> None:
-        self._base_url = (base_url or os.environ.get("STX_DATA_URL") or _BASE_URL).rstrip("/")
+    def __init__(self, **kwargs: Any) -> None:
         super().__init__(**{"file_format": "array_record", **kwargs})
 
     def _info(self) -> tfds.core.DatasetInfo:
@@ -58,12 +55,13 @@ class Benchmark(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # typ
         )
 
     def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Any]:
+        base_url = (os.environ.get("STX_DATA_URL") or _BASE_URL).rstrip("/")
         with tempfile.TemporaryDirectory() as folder:
             for name, expected in BLOB_IDS[self.FOLDER].items():
-                url = f"{self._base_url}/{self.FOLDER}/{name}"
+                url = f"{base_url}/{self.FOLDER}/{name}"
                 Path(folder, name).write_bytes(_download(dl_manager, url, expected))
             corpus = read_folder(folder)
-        return {split: self._generate_examples(corpus, split) for split in _SPLITS}
+        return {split: self._generate_examples(corpus, split) for split in SPLITS}
 
     def _generate_examples(self, corpus: Corpus, split: str) -> Iterator[tuple[str, Any]]:
         for label, direction in enumerate(corpus.directions):
@@ -89,30 +87,30 @@ class StxCaptions(Benchmark):
 BUILDERS = {"yelp": StxYelp, "amazon": StxAmazon, "captions": StxCaptions}
 
 
-def load_benchmark(name: str, base_url: str = "") -> Corpus:
+def load_benchmark(name: str) -> Corpus:
     """Downloads the corpus the first time, and afterwards reads it from the cache."""
     cache = storage.cache_directory("tfds")
     try:
         with quiet_tfds():
-            builder = BUILDERS[name](data_dir=cache, base_url=base_url)
+            builder = BUILDERS[name](data_dir=cache)
             if not builder.is_prepared():
                 cache.mkdir(parents=True, exist_ok=True)
                 # TFDS renames a finished folder into place. The lock lets one process build it.
                 with locked(cache / f"{name}.lock"):
-                    builder = BUILDERS[name](data_dir=cache, base_url=base_url)
+                    builder = BUILDERS[name](data_dir=cache)
                     if not builder.is_prepared():
                         _prepare(builder)
             return _read(builder)
     except ImportError as error:
         raise UsageError(
-            f"TFDS lacks the package {error.name}. Install it, or pass --config.data.path=FOLDER."
+            f"TFDS lacks {error.name}. Install that package, or pass {_FOLDER}."
         ) from error
     except UsageError:
         raise
     except (OSError, RuntimeError, ValueError) as error:
         raise UsageError(
             f"Cannot use the cache in {cache}: {first_line(error)}\n"
-            "Delete that folder, set STX_CACHE to another, or pass --config.data.path=FOLDER."
+            f"Delete that folder, set STX_CACHE to another, or pass {_FOLDER}."
         ) from error
 
 
@@ -137,14 +135,11 @@ def _download(manager: tfds.download.DownloadManager, url: str, expected: str) -
 
 def _read(builder: Benchmark) -> Corpus:
     styles = builder.STYLES
-    rows = {split: _rows(builder, split) for split in _SPLITS}
-    train, dev, test = (
-        {style: [row[1] for row in rows[split][label]] for label, style in enumerate(styles)}
-        for split in _SPLITS
-    )
+    rows = [dict(zip(styles, _rows(builder, split), strict=True)) for split in SPLITS]
+    train, dev, test = ({s: [text for _, text, _ in split[s]] for s in styles} for split in rows)
     references = {
-        (styles[label], styles[1 - label]): [[row[2] for row in rows["test"][label]]]
-        for label in (0, 1)
+        direction: [[reference for _, _, reference in rows[-1][direction[0]]]]
+        for direction in (styles, (styles[1], styles[0]))
     }
     return Corpus(styles, train, dev, test, references)
 

@@ -9,11 +9,8 @@ from stx_jax.errors import unknown
 CORPORA = ("yelp", "amazon", "captions", "bible", "toy")
 
 
-def load_corpus(name: str, path: str = "", *, base_url: str = "") -> Corpus:
-    """The corpus in the folder `path` if given, or else the built-in corpus `name`.
-
-    `base_url` is a mirror to download the benchmarks from.
-    """
+def load_corpus(name: str, path: str = "") -> Corpus:
+    """The corpus in the folder `path` if given, or else the built-in corpus `name`."""
     if path:
         return read_folder(path)
     if name not in CORPORA:
@@ -24,4 +21,4 @@ def load_corpus(name: str, path: str = "", *, base_url: str = "") -> Corpus:
         return bible_corpus()
     from stx_jax.corpora.benchmarks import load_benchmark
 
-    return load_benchmark(name, base_url)
+    return load_benchmark(name)

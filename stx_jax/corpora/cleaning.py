@@ -5,7 +5,7 @@ import collections
 import regex
 
 from stx_jax.errors import UsageError
-from stx_jax.text.sentences import sentence_spans
+from stx_jax.text.sentences import WORD_CHARACTER, sentence_spans, valid_unicode
 
 MAX_LINE_CHARACTERS = 1_000_000  # a longer line or cell is refused
 MAX_SENTENCE_CHARACTERS = 1_000  # a longer sentence is skipped
@@ -13,18 +13,17 @@ MAX_WORDS = 120  # in a sentence, marks included; longer ones are neither learnt
 
 _PARAGRAPH_BREAK = regex.compile(r"\n[^\S\n]*\n")
 _CONTROL = regex.compile(r"\x1b\[[\d;]*[A-Za-z]|[\x00-\x08\x0e-\x1b\x7f\ufeff]")
-_WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
-_SURROGATE = regex.compile(r"[\ud800-\udfff]")
 
 Skipped = collections.Counter[str]
 
 
-def check_length(text: str, name: object, line: int) -> None:
+def within_limit(text: str, name: object, line: int) -> str:
     if len(text) > MAX_LINE_CHARACTERS:
         raise UsageError(
             f"{name}, line {line}: {len(text):,} characters, over the limit of "
             f"{MAX_LINE_CHARACTERS:,}. Put a sentence or a paragraph on each line."
         )
+    return text
 
 
 def usable_sentences(text: str, skipped: Skipped) -> list[str]:
@@ -52,8 +51,8 @@ def flaw(sentence: str) -> str | None:
         return "blank"
     if len(sentence) > MAX_SENTENCE_CHARACTERS:
         return f"sentence over {MAX_SENTENCE_CHARACTERS:,} characters"
-    if not _WORD_CHARACTER.search(sentence):
+    if not WORD_CHARACTER.search(sentence):
         return "no words"
-    if not sentence.isascii() and _SURROGATE.search(sentence):
+    if not sentence.isascii() and valid_unicode(sentence) != sentence:
         return "invalid Unicode"
     return None

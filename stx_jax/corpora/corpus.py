@@ -10,6 +10,7 @@ from stx_jax.text.words import TextForm, detect_form
 
 Lines = Mapping[str, Sequence[str]]  # by style
 Direction = tuple[str, str]  # source style, target style
+SPLITS = ("train", "dev", "test")
 
 
 @dataclasses.dataclass(frozen=True)

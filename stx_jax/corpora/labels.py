@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, option
 from stx_jax.text.style_names import MAX_STYLES, check_style_names, fold, safe_name
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]00?")
-_WAY_OUT = "group them into styles, as in --label bad=1,2 --label good=4,5"
+_WAY_OUT = f"group them into styles with {option('labels')}, such as bad=1,2 and good=4,5"
 
 
 def label_key(label: object) -> str:
@@ -50,7 +50,7 @@ class Labels:
             if style not in self._used:
                 seen = ", ".join(repr(label[:30]) for label in sorted(self._seen)[:20]) or "none"
                 raise UsageError(
-                    f"No row of {name} has a label that --label gives to {style!r}. "
+                    f"No row of {name} has a label that {option('labels')} gives to {style!r}. "
                     f"Its labels are: {seen}."
                 )
 
@@ -58,7 +58,7 @@ class Labels:
         if len(self._styles) == MAX_STYLES:
             raise UsageError(
                 f"The style column has over {MAX_STYLES} labels, the limit on styles. "
-                f"Check --style-column, or {_WAY_OUT}."
+                f"Check {option('style_column')}, or {_WAY_OUT}."
             )
         style = safe_name(key)
         if style in self._styles.values():

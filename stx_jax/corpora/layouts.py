@@ -9,17 +9,14 @@ from etils import epath
 
 from stx_jax import storage
 from stx_jax.corpora import li_layout
-from stx_jax.corpora.corpus import Corpus, Direction
+from stx_jax.corpora.corpus import SPLITS, Corpus, Direction
 from stx_jax.corpora.pairing import are_parallel, read_outputs
 from stx_jax.corpora.pairs import with_found_pairs
-from stx_jax.corpora.splits import fill_splits, with_parallel_references
+from stx_jax.corpora.splits import fill_splits, unaligned, with_parallel_references
 from stx_jax.errors import UsageError
-from stx_jax.formats.readers import read_lines
+from stx_jax.formats.readers import read_sentences
 from stx_jax.text.style_names import check_style_names
 
-__all__ = ["read_folder", "read_outputs", "write_folder"]
-
-_SPLITS = ("train", "dev", "test")
 _SPLIT_FILE = re.compile(r"(train|dev|test)\.(.+)\.txt")
 _REFERENCE_FILE = re.compile(r"reference\.(.+)\.(\d+)\.txt")
 _LAYOUTS = "{train,dev,test}.<style>.txt or sentiment.{train,dev,test}.{0,1}"
@@ -28,7 +25,6 @@ _LAYOUTS = "{train,dev,test}.<style>.txt or sentiment.{train,dev,test}.{0,1}"
 def read_folder(
     path: epath.PathLike,
     encoding: str = "utf-8",
-    need_train: bool = True,
     *,
     seed: int = 0,
     skipped: collections.Counter[str] | None = None,
@@ -43,16 +39,15 @@ def read_folder(
     skipped = collections.Counter() if skipped is None else skipped
     names = _file_names(folder)
     if any(map(_SPLIT_FILE.fullmatch, names)):
-        corpus = _read_native(folder, names, encoding, need_train)
+        corpus = _read_native(folder, names, encoding)
     elif li_layout.FILE_NAMES & set(names):
-        _require(folder, names, li_layout.required_files(need_train))
+        _require(folder, names, ["sentiment.train.0", "sentiment.train.1"])
         corpus = li_layout.read(folder, encoding)
     else:
         raise UsageError(f"{folder} holds no corpus. Its files must be named {_LAYOUTS}.")
     rows = corpus.train
     if aligned and len(set(map(len, rows.values()))) > 1:
-        listed = ", ".join(f"{style} has {len(lines)}" for style, lines in rows.items())
-        raise UsageError(f"--aligned needs files with the same number of lines, but {listed}.")
+        raise unaligned({style: len(lines) for style, lines in rows.items()})
     corpus = dataclasses.replace(
         corpus,
         train={style: _filled(lines, skipped) for style, lines in corpus.train.items()},
@@ -70,7 +65,7 @@ def write_folder(corpus: Corpus, path: epath.PathLike) -> None:
     folder = epath.Path(path)
     files = {
         f"{split}.{style}.txt": lines
-        for split in _SPLITS
+        for split in SPLITS
         for style, lines in getattr(corpus, split).items()
         if lines
     }
@@ -101,28 +96,20 @@ def _require(folder: epath.Path, names: Sequence[str], required: Sequence[str]) 
         raise UsageError(f"{folder} lacks {', '.join(missing)}. Add it or name another folder.")
 
 
-def _read_native(folder: epath.Path, names: list[str], encoding: str, need_train: bool) -> Corpus:
+def _read_native(folder: epath.Path, names: list[str], encoding: str) -> Corpus:
     found = [match.groups() for name in names if (match := _SPLIT_FILE.fullmatch(name))]
     styles = tuple(sorted({style for _, style in found}))
     check_style_names(styles)
-    splits = {split for split, _ in found} | ({"train"} if need_train else set())
+    splits = {split for split, _ in found} | {"train"}
     _require(folder, names, [f"{s}.{style}.txt" for s in sorted(splits) for style in styles])
     train, dev, test = (
-        {
-            style: _read_split(folder / f"{split}.{style}.txt", encoding) if split in splits else []
-            for style in styles
-        }
-        for split in _SPLITS
+        {s: read_sentences(folder / f"{split}.{s}.txt", encoding) for s in styles}
+        if split in splits
+        else {style: [] for style in styles}
+        for split in SPLITS
     )
     corpus = Corpus(styles, train, dev, test)
     return dataclasses.replace(corpus, references=_references(folder, names, corpus, encoding))
-
-
-def _read_split(file: epath.Path, encoding: str) -> list[str]:
-    lines = read_lines(file, encoding)
-    if not any(map(str.strip, lines)):
-        raise UsageError(f"{file} is empty. Put one sentence on each line.")
-    return lines
 
 
 def _references(

@@ -4,13 +4,11 @@ import hashlib
 
 from etils import epath
 
-from stx_jax.corpora.corpus import Corpus
+from stx_jax.corpora.corpus import SPLITS, Corpus
 from stx_jax.corpora.pairing import read_outputs
-from stx_jax.errors import UsageError
-from stx_jax.formats.readers import read_lines
+from stx_jax.formats.readers import read_sentences
 
-_SPLITS = ("train", "dev", "test")
-FILE_NAMES = frozenset(f"sentiment.{split}.{label}" for split in _SPLITS for label in (0, 1))
+FILE_NAMES = frozenset(f"sentiment.{split}.{label}" for split in SPLITS for label in (0, 1))
 
 BLOB_IDS = {
     "amazon": {
@@ -55,12 +53,8 @@ def blob_id(content: bytes) -> str:
     return hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()
 
 
-def required_files(need_train: bool) -> list[str]:
-    return [f"sentiment.{'train' if need_train else 'test'}.{label}" for label in (0, 1)]
-
-
 def read(folder: epath.Path, encoding: str) -> Corpus:
-    train, dev, test = (_read_split(folder, split, encoding) for split in _SPLITS)
+    train, dev, test = (_read_split(folder, split, encoding) for split in SPLITS)
     # Only the captions share their test sentences, which are factual and have neither style.
     captions = test[0] == test[1] if test[0] else "caption" in folder.name.lower()
     styles = ("humorous", "romantic") if captions else ("negative", "positive")
@@ -85,7 +79,4 @@ def _read_file(file: epath.Path, encoding: str) -> list[str]:
     small = file.exists() and not file.is_dir() and file.stat().length < _LARGEST_CAPTIONS_BYTES
     if small and blob_id(file.read_bytes()) == _ROMANTIC_CAPTIONS:
         encoding = "gbk"
-    lines = [line.strip() for line in read_lines(file, encoding)]  # Amazon's end in a space
-    if not any(lines):
-        raise UsageError(f"{file} is empty. Put one sentence on each line.")
-    return lines
+    return [line.strip() for line in read_sentences(file, encoding)]  # Amazon's end in a space

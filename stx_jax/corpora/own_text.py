@@ -3,7 +3,7 @@
 import collections
 import dataclasses
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from etils import epath
@@ -12,22 +12,19 @@ from stx_jax.corpora import splits
 from stx_jax.corpora.cleaning import (
     MAX_SENTENCE_CHARACTERS,
     Skipped,
-    check_length,
     tidy,
     usable_sentences,
+    within_limit,
 )
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.corpora.labels import Labels
 from stx_jax.corpora.layouts import read_folder
 from stx_jax.corpora.pairs import read_pairs, usable_pairs, with_added_pairs
-from stx_jax.corpora.splits import check_trainable
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, option
 from stx_jax.formats.rows import too_many_cells
 from stx_jax.formats.spreadsheets import without_guard
 from stx_jax.formats.tables import open_table, prose_lines
 from stx_jax.text.style_names import check_style_names, fold
-
-__all__ = ["Gathered", "Source", "check_trainable", "gather"]
 
 _log = logging.getLogger(__name__)
 _RAGGED = "more cells than the header"
@@ -86,31 +83,33 @@ def _ways(source: Source) -> list[bool]:
 
 
 def _check_options(source: Source) -> None:
+    styles, table, data, tfds, pairs = map(option, ("styles", "table", "data", "tfds", "pairs"))
+    columns = f"{option('text_column')} and {option('style_column')}"
     if sum(_ways(source)) > 1 or not (any(_ways(source)) or source.pairs):
         raise UsageError(
-            "Give the text in exactly one way: --style NAME=FILE for each style, --table FILE, "
-            "--data FOLDER or --tfds NAME. --pairs FILE may stand alone, or beside one of those."
+            f"Give the text in exactly one way: {styles} with a file for each style, {table}, "
+            f"{data} or {tfds}. {pairs} may stand alone, or beside one of those."
         )
     if source.aligned and not (source.styles or source.data):
-        raise UsageError("--aligned is for parallel files, each given as --style NAME=FILE.")
+        raise UsageError(f"{option('aligned')} is for parallel files, given with {styles}.")
     if source.table or source.tfds:
         if not (source.text_column and source.style_column):
-            raise UsageError("A table or dataset needs both --text-column and --style-column.")
+            raise UsageError(f"A table or dataset needs both {columns}.")
     elif source.text_column or source.style_column or source.labels:
-        raise UsageError("--text-column, --style-column and --label need --table or --tfds.")
+        raise UsageError(f"{option('labels')}, {columns} need {table} or {tfds}.")
     check_style_names(source.styles or ())
+
+
+def _lines(path: epath.PathLike, encoding: str) -> Iterator[str]:
+    return (within_limit(line, path, n) for n, line in enumerate(prose_lines(path, encoding), 1))
 
 
 def _style_files(
     files: Mapping[str, epath.PathLike], encoding: str, skipped: Skipped
 ) -> dict[str, list[str]]:
     lines: dict[str, list[str]] = {}
-    streams = {style: prose_lines(path, encoding) for style, path in files.items()}
-    for style, stream in streams.items():
-        lines[style] = []
-        for number, line in enumerate(stream, 1):
-            check_length(line, files[style], number)
-            lines[style] += usable_sentences(line, skipped)
+    for style, stream in {style: _lines(path, encoding) for style, path in files.items()}.items():
+        lines[style] = [sentence for line in stream for sentence in usable_sentences(line, skipped)]
         if not lines[style]:
             raise UsageError(
                 f"{files[style]} is empty, or has no sentence of up to {MAX_SENTENCE_CHARACTERS:,} "
@@ -122,17 +121,10 @@ def _style_files(
 def _aligned_files(
     files: Mapping[str, epath.PathLike], encoding: str, skipped: Skipped
 ) -> dict[str, list[str]]:
-    columns: list[list[str]] = []
-    for path in files.values():
-        column = []
-        for number, line in enumerate(prose_lines(path, encoding), 1):
-            check_length(line, path, number)
-            column.append(tidy(line))
-        columns.append(column)
-    counts = [len(column) for column in columns]
-    if any(any(column[min(counts) :]) for column in columns):
-        listed = ", ".join(f"{p} has {n}" for p, n in zip(files.values(), counts, strict=True))
-        raise UsageError(f"--aligned needs files with the same number of lines, but {listed}.")
+    columns = [list(map(tidy, _lines(path, encoding))) for path in files.values()]
+    counts = {str(path): len(lines) for path, lines in zip(files.values(), columns, strict=True)}
+    if any(any(column[min(counts.values()) :]) for column in columns):
+        raise splits.unaligned(counts)
     rows = list(enumerate(zip(*columns, strict=False), 1))
     return usable_pairs(rows, list(files), " and ".join(map(str, files.values())), skipped)
 
@@ -141,11 +133,11 @@ def _labelled_rows(source: Source, skipped: Skipped) -> dict[str, list[str]]:
     name, labels = str(source.table or source.tfds), Labels(source.labels)
     lines: dict[str, list[str]] = {}
     for number, text, label, alias in _rows(source, skipped):
-        check_length(text, name, number)
+        within_limit(text, name, number)
         if not label.strip():
             skipped["no label" if text.strip() else "blank"] += 1
         elif (style := labels.style(label, alias)) is None:
-            skipped["label not in --label"] += 1
+            skipped["label given to no style"] += 1
         elif sentences := usable_sentences(text, skipped):
             lines.setdefault(style, []).extend(sentences)
     labels.check_all_used(name)
@@ -154,7 +146,7 @@ def _labelled_rows(source: Source, skipped: Skipped) -> dict[str, list[str]]:
     return {style: [] for style in source.labels or ()} | lines
 
 
-def _rows(source: Source, skipped: Skipped) -> Iterable[tuple[int, str, str, str]]:
+def _rows(source: Source, skipped: Skipped) -> Iterator[tuple[int, str, str, str]]:
     """Each row's number, text, label and other name for the label."""
     assert source.text_column and source.style_column
     if not source.table:
@@ -163,9 +155,8 @@ def _rows(source: Source, skipped: Skipped) -> Iterable[tuple[int, str, str, str
         yield from labelled_rows(str(source.tfds), source.text_column, source.style_column)
         return
     header = fold(source.text_column), fold(source.style_column)
-    for row in open_table(
-        source.table, source.text_column, source.encoding, source.style_column
-    ).rows:
+    table = open_table(source.table, source.text_column, source.encoding, source.style_column)
+    for row in table.rows:
         if row.ragged:
             skipped[_RAGGED] += 1
             if skipped[_RAGGED] <= _RAGGED_ROWS_NAMED:

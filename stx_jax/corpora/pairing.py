@@ -17,17 +17,12 @@ _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{N}]+")
 
 
 def read_outputs(
-    path: epath.PathLike,
-    sources: Sequence[str],
-    encoding: str = "utf-8",
-    *,
-    allow_missing: bool = False,
+    path: epath.PathLike, sources: Sequence[str], encoding: str = "utf-8"
 ) -> list[str]:
     """One rewrite for each of `sources`.
 
     The file has plain lines in the sources' order, or lines of source, tab and rewrite (and
-    perhaps a tab and a label) in any order. With `allow_missing`, a source that the second
-    form leaves out gets an empty rewrite.
+    perhaps a tab and a label) in any order.
     """
     lines = read_lines(path, encoding)
     while len(lines) > len(sources) and not lines[-1].strip():
@@ -37,9 +32,6 @@ def read_outputs(
     paired = sum(len(row) > 1 and sentence_key(row[0]) in keys for row in rows)
     labelled = all(len(row) == 3 and row[2].strip() in ("0", "1") for row in rows)
     has_sources = bool(rows) and (labelled or 2 * paired > len(rows))
-    if has_sources and allow_missing:
-        absent = keys - {sentence_key(row[0]) for row in rows}
-        rows += [[source] for source in sources if sentence_key(source) in absent]
     if len(rows) != len(sources):
         raise UsageError(
             f"{path} has {len(lines)} lines for {len(sources)} sentences. "
@@ -91,9 +83,9 @@ def aligned_sentences(texts: Sequence[str]) -> list[Sequence[str]]:
     if len(set(map(len, sides))) > 1:
         return []
     for left, right in itertools.permutations([list(map(_words, side)) for side in sides], 2):
-        for at, own in enumerate(left):  # one that is more like a neighbour has moved
-            nearest = max(_overlap(own, other) for other in right[max(0, at - 3) : at + 4])
-            if nearest > _overlap(own, right[at]) + 0.15:
+        for at, words in enumerate(left):  # one that is more like a neighbour has moved
+            nearest = max(_overlap(words, other) for other in right[max(0, at - 3) : at + 4])
+            if nearest > _overlap(words, right[at]) + 0.15:
                 return []
     return list(zip(*sides, strict=True))
 

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import itertools
 import logging
 from collections.abc import Iterable, Sequence
 
@@ -11,9 +12,9 @@ from stx_jax.corpora.cleaning import (
     MAX_SENTENCE_CHARACTERS,
     MAX_WORDS,
     Skipped,
-    check_length,
     flaw,
     tidy,
+    within_limit,
 )
 from stx_jax.corpora.corpus import Corpus, Lines
 from stx_jax.corpora.pairing import aligned_sentences
@@ -40,10 +41,8 @@ def read_pairs(
     styles = _styles(table.header, styles, table.name)
     names, rows = list(map(fold, styles)), []
     for row, cells in table.records():
-        pair = [table.text(row, name, cells.get(name)) for name in names]
-        for text in pair:
-            check_length(text, table.name, row.line)
-        pair = list(map(tidy, pair))
+        texts = (table.text(row, name, cells.get(name)) for name in names)
+        pair = [tidy(within_limit(text, table.name, row.line)) for text in texts]
         if not all(pair) and any(tidy(str(cell or "")) for cell in cells.values()):
             skipped["pair with an empty side"] += 1
         elif list(map(fold, pair)) == names:
@@ -128,16 +127,11 @@ def _check_pairs(rows: Sequence[Sequence[str]], name: str) -> None:
 def with_added_pairs(corpus: Corpus, lines: Lines, skipped: Skipped) -> Corpus:
     """At the end of the training lines, but for those that would leak a held-out sentence."""
     first, second = sorted(lines)
-    held = {
-        sentence_key(line)
-        for split in (corpus.dev, corpus.test)
-        for own in split.values()
-        for line in own
-    }
+    held = set(map(sentence_key, itertools.chain(*corpus.dev.values(), *corpus.test.values())))
     rows = list(zip(lines[first], lines[second], strict=True))
     kept = [row for row in rows if held.isdisjoint(map(sentence_key, row))]
     skipped[HELD_OUT_COPY] += len(rows) - len(kept)
-    train = {style: list(own) for style, own in corpus.train.items()}
+    train = {style: list(corpus.train[style]) for style in corpus.train}
     pairs = list(corpus.pairs.get((first, second), ()))
     for one, other in kept:
         pairs.append((len(train[first]), len(train[second])))
@@ -148,13 +142,11 @@ def with_added_pairs(corpus: Corpus, lines: Lines, skipped: Skipped) -> Corpus:
 
 def with_found_pairs(corpus: Corpus, aligned: Lines) -> Corpus:
     """Notes where the rows of `aligned` now stand among the training lines."""
-    places = [list(_places(corpus.train[style], aligned[style])) for style in corpus.styles]
+    places = {style: list(_places(corpus.train[style], aligned[style])) for style in corpus.styles}
     pairs = {
-        (corpus.styles[a], corpus.styles[b]): [
-            row for row in zip(places[a], places[b], strict=True) if min(row) >= 0
-        ]
-        for b in range(len(places))
-        for a in range(b)
+        (a, b): [row for row in zip(places[a], places[b], strict=True) if min(row) >= 0]
+        for at, b in enumerate(corpus.styles)
+        for a in corpus.styles[:at]
     }
     return dataclasses.replace(corpus, pairs=pairs)
 

@@ -5,12 +5,12 @@ import dataclasses
 import itertools
 import random
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import regex
 
 from stx_jax.corpora.corpus import Corpus, Lines
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, option
 from stx_jax.text.style_names import check_style_names
 
 MAX_HELD_OUT = 500  # lines of one style in dev, and again in test
@@ -39,16 +39,7 @@ def split_styles(lines: Lines, seed: int = 0) -> Corpus:
     held: set[int] = set()
     dev, test = {}, {}
     for style in styles:
-        size = _held_out_size(len(set(keys[style])))
-        candidates = _candidates(len(keys[style]), seed)
-        chosen: list[int] = []
-        # Holding out a sentence costs training all its copies, so the rarest go first.
-        for index in sorted(candidates, key=lambda i: copies[keys[style][i]]):
-            if len(chosen) == 2 * size:
-                break
-            if keys[style][index] not in held:
-                held.add(keys[style][index])
-                chosen.append(index)
+        chosen = _hold_out([(key,) for key in keys[style]], copies, held, seed)
         dev[style] = [lines[style][index] for index in chosen[::2]]
         test[style] = [lines[style][index] for index in chosen[1::2]]
     train = {
@@ -64,20 +55,12 @@ def split_aligned(lines: Lines, seed: int = 0) -> Corpus:
     """Splits parallel lines together. Each style's test lines are the others' references."""
     styles = tuple(sorted(lines))
     rows = [
-        {hash(sentence_key(line)) for line in row}
+        frozenset(hash(sentence_key(line)) for line in row)
         for row in zip(*(lines[style] for style in styles), strict=True)
     ]
     copies = collections.Counter(itertools.chain.from_iterable(rows))
-    size = _held_out_size(len(set(map(frozenset, rows))))
     held: set[int] = set()
-    chosen: list[int] = []
-    candidates = _candidates(len(rows), seed)
-    for index in sorted(candidates, key=lambda i: max(copies[key] for key in rows[i])):
-        if len(chosen) == 2 * size:
-            break
-        if held.isdisjoint(rows[index]):
-            held |= rows[index]
-            chosen.append(index)
+    chosen = _hold_out(rows, copies, held, seed)
     kept = [index for index, keys in enumerate(rows) if held.isdisjoint(keys)]
     train, dev, test = (
         {style: [lines[style][index] for index in indices] for style in styles}
@@ -107,6 +90,13 @@ def fill_splits(corpus: Corpus, seed: int, skipped: collections.Counter[str]) ->
     return dataclasses.replace(corpus, train=train, dev=dev, test=test)
 
 
+def unaligned(counts: Mapping[str, int]) -> UsageError:
+    listed = ", ".join(f"{name} has {count}" for name, count in counts.items())
+    return UsageError(
+        f"{option('aligned')} needs files with the same number of lines, but {listed}."
+    )
+
+
 def count_left_out(lines: Lines, corpus: Corpus) -> int:
     """How many of `lines` a split dropped, as copies of its dev and test sentences."""
     splits = (corpus.train, corpus.dev, corpus.test)
@@ -125,11 +115,11 @@ def check_trainable(corpus: Corpus) -> None:
         raise UsageError(f"The text has {found}. Training needs text in two styles or more.")
     check_style_names(corpus.styles)
     for style in corpus.styles:
-        if (count := _distinct(corpus.train.get(style, ()), MIN_TRAIN_LINES)) < MIN_TRAIN_LINES:
+        if (count := len(set(corpus.train.get(style, ())))) < MIN_TRAIN_LINES:
             raise UsageError(
                 f"Too little text: {style!r} has {count} different training sentences. Each style "
                 f"needs at least {MIN_TRAIN_LINES}, and a few thousand for good rewrites.\n"
-                "Add text, or leave the style out (in a table, choose styles with --label)."
+                f"Add text, or leave the style out (in a table, choose with {option('labels')})."
             )
     # Case and punctuation count here: they may be the very style.
     keys = {style: set(map(str.strip, corpus.train[style])) for style in corpus.styles}
@@ -141,19 +131,20 @@ def check_trainable(corpus: Corpus) -> None:
             )
 
 
-def _distinct(lines: Sequence[str], enough: int) -> int:
-    seen = set()
-    for line in lines:
-        seen.add(line)
-        if len(seen) == enough:
+def _hold_out(
+    rows: Sequence[Collection[int]], copies: Mapping[int, int], held: set[int], seed: int
+) -> list[int]:
+    """The indices of the rows for dev and test, in turn. Their keys are added to `held`."""
+    distinct = len(set(rows))
+    size = min(MAX_HELD_OUT, max(int(distinct * HELD_OUT_SHARE), distinct >= 3))
+    # A bounded sample, so that sorting it keeps the time linear.
+    candidates = random.Random(seed).sample(range(len(rows)), min(len(rows), 100_000))
+    chosen: list[int] = []
+    # Holding out a sentence costs training all its copies, so the rarest go first.
+    for index in sorted(candidates, key=lambda i: max(copies[key] for key in rows[i])):
+        if len(chosen) == 2 * size:
             break
-    return len(seen)
-
-
-def _held_out_size(sentences: int) -> int:
-    return min(MAX_HELD_OUT, max(int(sentences * HELD_OUT_SHARE), sentences >= 3))
-
-
-def _candidates(count: int, seed: int) -> list[int]:
-    """Indices in a random order: a bounded sample, so that sorting it keeps the time linear."""
-    return random.Random(seed).sample(range(count), min(count, 100_000))
+        if held.isdisjoint(rows[index]):
+            held.update(rows[index])
+            chosen.append(index)
+    return chosen

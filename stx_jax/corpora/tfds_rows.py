@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow_datasets as tfds
 
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, first_line, option
 from stx_jax.formats.columns import find_column
 
 _ROWS_PER_READ = 10_000
@@ -73,8 +73,7 @@ def _reported(name: str) -> Iterator[None]:
     except tfds.core.registered.DatasetNotFoundError:
         raise UsageError(f"TFDS has no dataset {name!r}. Check the name in its catalog.") from None
     except Exception as error:  # a dataset's own code may raise anything
-        cause = str(error).strip().partition("\n")[0][:200]
         raise UsageError(
-            f"TFDS could not prepare {name!r}: {type(error).__name__}: {cause}\n"
-            "Check the network, or export the dataset to CSV and use --table."
+            f"TFDS could not prepare {name!r}: {type(error).__name__}: {first_line(error)}\n"
+            f"Check the network, or export the dataset to CSV and use {option('table')}."
         ) from error

@@ -8,7 +8,8 @@ from etils import epath
 
 from stx_jax import storage
 from stx_jax.corpora.corpus import Corpus, Direction
-from stx_jax.corpora.layouts import read_folder, read_outputs
+from stx_jax.corpora.layouts import read_folder
+from stx_jax.corpora.pairing import read_outputs
 from stx_jax.errors import UsageError, option, unknown
 from stx_jax.evaluation.outside import OutsideJudges
 from stx_jax.evaluation.scoring import Scorer, Table

@@ -6,13 +6,10 @@ from collections.abc import Iterator, Sequence
 from etils import epath
 
 from stx_jax.errors import UsageError
-from stx_jax.formats.readers import EncodingError
 from stx_jax.formats.rows import Row, Table
 from stx_jax.formats.tables import open_table
+from stx_jax.text.english import PHRASE_HEADINGS, WORDING_HEADINGS
 from stx_jax.text.style_names import fold
-
-_PHRASE = {"phrase", "term", "word", "from", "source", "old", "original", "before"}
-_BECOMES = {"becomes", "replacement", "preferred", "to", "target", "new", "after"}
 
 Entry = tuple[Row, Sequence[object]]  # the row, and its phrase and wording if it is sound
 
@@ -20,11 +17,8 @@ _log = logging.getLogger(__name__)
 
 
 def read_glossary(path: epath.PathLike, encoding: str = "utf-8") -> dict[str, str]:
-    try:
-        table = open_table(path, None, encoding, headless=True)
-        rows = [row for row in table.rows if any(row.cells)]
-    except EncodingError as error:  # --encoding is the input's, and would garble it
-        raise EncodingError(str(error).replace(" --encoding", " --glossary-encoding")) from None
+    table = open_table(path, None, encoding, headless=True)
+    rows = [row for row in table.rows if any(row.cells)]
     glossary: dict[str, str] = {}
     becomes: dict[str, str] = {}
     for row, cells in (_delimited_entries if table.dialect else _named_entries)(table, rows):
@@ -48,8 +42,8 @@ def read_glossary(path: epath.PathLike, encoding: str = "utf-8") -> dict[str, st
 def _delimited_entries(table: Table, rows: list[Row]) -> Iterator[Entry]:
     rows = [row for row in rows if "".join(row.cells).strip()]
     names = [[name for name in map(fold, row.cells) if name] for row in rows]
-    wide = [at for at, own in enumerate(names) if len(own) > 1]
-    headed = [at for at in wide[:1] if names[at][0] in _PHRASE]
+    wide = [at for at, filled in enumerate(names) if len(filled) > 1]
+    headed = [at for at in wide[:1] if names[at][0] in PHRASE_HEADINGS]
     # Under a title with a comma, or in another order, it must not be an entry such as "new,old".
     headed += [
         at
@@ -85,14 +79,16 @@ def _named_entries(table: Table, rows: list[Row]) -> Iterator[Entry]:
 
 
 def _is_header(cells: Sequence[str]) -> bool:
-    return all(known.intersection(map(fold, cells)) for known in (_PHRASE, _BECOMES))
+    return all(
+        known.intersection(map(fold, cells)) for known in (PHRASE_HEADINGS, WORDING_HEADINGS)
+    )
 
 
 def _columns(header: Sequence[str]) -> list[int]:
     """Those of the phrase and its wording: the ones with the usual headings, or else the first."""
     free = [column for column, name in enumerate(header) if name.strip()]
     chosen = []
-    for known in (_PHRASE, _BECOMES)[: len(free)]:
+    for known in (PHRASE_HEADINGS, WORDING_HEADINGS)[: len(free)]:
         chosen.append(next((c for c in free if fold(header[c]) in known), free[0]))
         free.remove(chosen[-1])
     return chosen

@@ -17,7 +17,6 @@ from stx_jax.formats.rows import Row, Table, cell_text
 
 _BATCH_ROWS = 16_384
 _ARROW_TYPES = {str: pa.string(), float: pa.float64()}
-_DECLARED_TYPES = {str: "string", float: "double"}
 # Spark and Avro trust their own copy of the schema, and hide a column that it lacks.
 _SCHEMA_COPIES: dict[bytes, Callable[[str], dict[str, Any]]] = {
     b"org.apache.spark.sql.parquet.row.metadata": lambda kind: {
@@ -65,9 +64,8 @@ class ParquetWriter:
 
     def __init__(self, table: Table, stream: BinaryIO, added: Mapping[str, type]) -> None:
         names = unused_names(list(added), table.header)
-        types = [_ARROW_TYPES[kind] for kind in added.values()]
-        self._added = [pa.field(*pair) for pair in zip(names, types, strict=True)]
-        metadata = _declaring(table.schema.metadata, dict(zip(names, added.values(), strict=True)))
+        self._added = list(map(pa.field, names, (_ARROW_TYPES[kind] for kind in added.values())))
+        metadata = _declaring(table.schema.metadata, self._added)
         self._schema = pa.schema([*table.schema, *self._added], metadata)
         self._writer = pq.ParquetWriter(stream, self._schema)
         self._waiting: list[Sequence[Any]] = []
@@ -90,14 +88,12 @@ def _opened(stream: Any) -> pq.ParquetFile:
     return pq.ParquetFile(stream, coerce_int96_timestamp_unit="us")
 
 
-def _declaring(
-    found: Mapping[bytes, bytes] | None, added: Mapping[str, type]
-) -> dict[bytes, bytes]:
+def _declaring(found: Mapping[bytes, bytes] | None, added: list[pa.Field]) -> dict[bytes, bytes]:
     metadata = dict(found or {})
-    for key, field in _SCHEMA_COPIES.items():
+    for key, declared in _SCHEMA_COPIES.items():
         with contextlib.suppress(KeyError, TypeError, ValueError):  # absent, or no schema in JSON
             schema = json.loads(metadata[key])
-            schema["fields"] += [{"name": n, **field(_DECLARED_TYPES[t])} for n, t in added.items()]
+            schema["fields"] += [{"name": f.name, **declared(str(f.type))} for f in added]
             metadata[key] = json.dumps(schema).encode()
     return metadata
 

@@ -10,9 +10,10 @@ from typing import BinaryIO
 import webencodings
 from etils import epath
 
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, option
 
 BOM = "\ufeff"
+A_TABLE = f"a table. Give it as {option('table')}, with {option('text_column')}"
 _CHUNK_BYTES = 1 << 16
 _NOT_TEXT = {
     **dict.fromkeys(
@@ -25,7 +26,7 @@ _NOT_TEXT = {
     ),
     **dict.fromkeys((".zip", ".gz", ".bz2", ".xz", ".zst", ".7z"), "compressed. Unpack it first."),
     **dict.fromkeys((".arrow", ".feather"), "a binary table. Export it as Parquet or CSV first."),
-    ".parquet": "a table. Give it as --table, with --text-column.",
+    ".parquet": A_TABLE + ".",
 }
 
 
@@ -33,15 +34,12 @@ class EncodingError(UsageError):
     """Bytes are not text in the encoding that was named, or the name is unknown."""
 
 
-def iter_lines(
-    source: epath.PathLike | BinaryIO, encoding: str = "utf-8", name: str | None = None
-) -> Iterator[str]:
+def iter_lines(source: epath.PathLike | BinaryIO, encoding: str = "utf-8") -> Iterator[str]:
     """Streams the lines of a file or pipe, blank ones too, without their line ends.
 
-    Only a line feed ends a line. A byte-order mark overrides `encoding`. Messages call the
-    source `name`.
+    Only a line feed ends a line. A byte-order mark overrides `encoding`.
     """
-    lines = iter_raw_lines(source, encoding, name)
+    lines = iter_raw_lines(source, encoding)
     bare = (line if number else line.removeprefix(BOM) for number, line in enumerate(lines))
     return (line.rstrip("\r\n") for line in bare if line)
 
@@ -49,7 +47,7 @@ def iter_lines(
 def iter_raw_lines(
     source: epath.PathLike | BinaryIO, encoding: str = "utf-8", name: str | None = None
 ) -> Iterator[str]:
-    """The same lines with their ends, and the first with its byte-order mark."""
+    """The same lines with their ends, the first with its byte-order mark. Errors say `name`."""
     return _lines(_chunks(source), codec_named(encoding), name or source_name(source))
 
 
@@ -82,6 +80,14 @@ def read_lines(path: epath.PathLike, encoding: str = "utf-8") -> list[str]:
     return list(iter_lines(path, encoding))
 
 
+def read_sentences(path: epath.PathLike, encoding: str) -> list[str]:
+    """`read_lines`, of a file that may not be empty."""
+    lines = read_lines(path, encoding)
+    if not any(map(str.strip, lines)):
+        raise UsageError(f"{path} is empty. Put one sentence on each line.")
+    return lines
+
+
 def codec_named(label: str) -> webencodings.Encoding:
     """Takes the web's names for encodings and Python's. As on the web, Latin-1 is Windows-1252."""
     try:
@@ -92,8 +98,8 @@ def codec_named(label: str) -> webencodings.Encoding:
         return webencodings.lookup(codec.name) or webencodings.Encoding(label, codec)
     except (LookupError, ValueError):
         raise EncodingError(
-            f"Unknown encoding {label!r}. Give --encoding a name such as utf-8, windows-1252, "
-            "utf-16le, gbk or shift_jis."
+            f"Unknown encoding {label!r}. Give {option('encoding')} a name such as utf-8, "
+            "windows-1252, utf-16le, gbk or shift_jis."
         ) from None
 
 
@@ -109,21 +115,17 @@ def existing_file(source: epath.PathLike) -> epath.Path:
     return path
 
 
-def _text_file(source: epath.PathLike) -> epath.Path:
-    path = existing_file(source)
-    if what := _NOT_TEXT.get(path.suffix.lower()):
-        raise UsageError(f"{source} is {what}")
-    return path
-
-
 def _unreadable(path: epath.Path, error: OSError) -> UsageError:
     return UsageError(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.")
 
 
 def _chunks(source: epath.PathLike | BinaryIO) -> Iterator[bytes]:
-    if isinstance(source, str | PathLike):
-        return _file_chunks(_text_file(source))
-    return _stream_chunks(source)
+    if not isinstance(source, str | PathLike):
+        return _stream_chunks(source)
+    path = existing_file(source)
+    if what := _NOT_TEXT.get(path.suffix.lower()):
+        raise UsageError(f"{source} is {what}")
+    return _file_chunks(path)
 
 
 def _file_chunks(path: epath.Path) -> Iterator[bytes]:
@@ -151,7 +153,7 @@ def _lines(chunks: Iterator[bytes], codec: webencodings.Encoding, name: str) -> 
     except UnicodeError:
         raise EncodingError(
             f"{name}, line {number}: bytes that are not valid {codec.name}. Save it as UTF-8 text "
-            "or CSV, or name its encoding, as in --encoding windows-1252."
+            f"or CSV, or name its encoding, as in {option('encoding', 'windows-1252')}."
         ) from None
 
 

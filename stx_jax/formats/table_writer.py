@@ -4,8 +4,8 @@ import base64
 import json
 import logging
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import regex
 
@@ -15,6 +15,7 @@ from stx_jax.formats.rows import Row, Table
 from stx_jax.formats.spreadsheets import inert
 
 Value = str | int | float | None
+Write = Callable[[str], object]
 
 _UNPRINTABLE = regex.compile(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _STRING_OR_BREAK = regex.compile(r'("(?:[^"\\]++|\\.)*+")|[\r\n]\s*')
@@ -28,32 +29,27 @@ def json_line(value: object) -> str:
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
-class Writable(Protocol):
-    def write(self, text: str, /) -> int: ...
-
-
 class TableWriter:
     """Writes the title rows and the header at once, then each row as it is given."""
 
-    def __init__(self, table: Table, stream: Writable, added_columns: Sequence[str]) -> None:
-        self._table = table
-        self._stream = stream
+    def __init__(self, table: Table, write: Write, added_columns: Sequence[str]) -> None:
+        self._table, self._write = table, write
         self.added_columns = unused_names(added_columns, table.header)
         before, after = table.opening
-        stream.write(before + (self._cells(self.added_columns) if table.dialect else "") + after)
+        write(before + (self._cells(self.added_columns) if table.dialect else "") + after)
 
     def write(self, row: Row, values: Sequence[Value]) -> None:
         """Writes `row` as it was read, with one value for each added column."""
         self._table.checked(row)
         if row.around is None:
-            self._stream.write(row.raw)
+            self._write(row.raw)
         elif isinstance(row.cells, Mapping):
-            self._stream.write(_fields(row, row.cells, self.added_columns, values).join(row.around))
+            self._write(_fields(row, row.cells, self.added_columns, values).join(row.around))
         else:
-            self._stream.write(self._cells(values).join(row.around))
+            self._write(self._cells(values).join(row.around))
 
     def close(self) -> None:
-        self._stream.write(self._table.closing)
+        self._write(self._table.closing)
 
     def _cells(self, values: Sequence[Value]) -> str:
         assert self._table.dialect is not None
@@ -63,8 +59,8 @@ class TableWriter:
 class JsonLinesWriter:
     """Writes any table as JSON lines: each row's own fields, then the added ones."""
 
-    def __init__(self, table: Table, stream: Writable, added_columns: Sequence[str]) -> None:
-        self._table, self._stream = table, stream
+    def __init__(self, table: Table, write: Write, added_columns: Sequence[str]) -> None:
+        self._table, self._write = table, write
         self.added_columns = unused_names(added_columns, table.header)
 
     def write(self, row: Row, values: Sequence[Any]) -> None:
@@ -76,7 +72,7 @@ class JsonLinesWriter:
         else:
             written = row.around[0][row.around[0].index("{") :]
             opened = _STRING_OR_BREAK.sub(lambda match: match[1] or "", written)
-        self._stream.write(opened + _fields(row, cells, self.added_columns, values) + "}\n")
+        self._write(opened + _fields(row, cells, self.added_columns, values) + "}\n")
 
     def close(self) -> None:
         pass

@@ -12,20 +12,11 @@ from typing import BinaryIO
 from etils import epath
 
 from stx_jax.errors import UsageError
-from stx_jax.formats.delimited import HEADER_WITHIN_LINES, MAX_CELL_CHARACTERS, open_delimited
+from stx_jax.formats.delimited import open_delimited
 from stx_jax.formats.json_rows import open_json, open_json_lines
-from stx_jax.formats.readers import BOM, iter_lines, iter_raw_lines, source_name
-from stx_jax.formats.rows import Row, Table
+from stx_jax.formats.readers import A_TABLE, BOM, iter_lines, iter_raw_lines, source_name
+from stx_jax.formats.rows import Table
 from stx_jax.text.style_names import fold
-
-__all__ = [
-    "HEADER_WITHIN_LINES",
-    "MAX_CELL_CHARACTERS",
-    "Row",
-    "Table",
-    "open_table",
-    "prose_lines",
-]
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _PARQUET = (".parquet", ".pq")
@@ -84,8 +75,7 @@ def prose_lines(
     name = source_name(source)
     if name.lower().endswith(_TABLES):
         raise UsageError(
-            f"{name} is a table. Give it as --table, with --text-column, or rename it to .txt "
-            "if it holds only lines of text."
+            f"{name} is {A_TABLE}, or rename it to .txt if it holds only lines of text."
         )
     return _doubting((iter_raw_lines if raw else iter_lines)(source, encoding), name)
 
@@ -93,7 +83,7 @@ def prose_lines(
 def _doubting(lines: Iterator[str], name: str) -> Iterator[str]:
     for first in itertools.islice(lines, 1):
         if _HEADER.match(first) or _OBJECT.match(first) or _ARRAY.match(first):
-            _log.warning("%s starts like a table. If it is one, give it as --table.", name)
+            _log.warning("%s starts like a table. If it is one, give it as a table instead.", name)
         yield first
     yield from lines
 

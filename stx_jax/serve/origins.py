@@ -35,5 +35,5 @@ def _refusal(header: str, value: str) -> HTTPException:
     return HTTPException(
         403,
         f"The {header} {value[:80]!r} is not this service's. If it is yours, start the service "
-        "with --allow-host for it, or with a key.",
+        "with it as an allowed host, or with a key.",
     )

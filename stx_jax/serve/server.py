@@ -12,7 +12,7 @@ from typing import Any
 import uvicorn
 
 from stx_jax.api.model import Model
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, option
 from stx_jax.serve.app import create_app
 from stx_jax.serve.limits import Limits
 from stx_jax.serve.service import Service
@@ -26,7 +26,8 @@ def listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError) as error:
         raise UsageError(
-            f"Cannot listen on {host}, port {port}: {error}. Choose another --host or --port."
+            f"Cannot listen on {host}, port {port}: {error}. "
+            f"Choose another {option('host')} or {option('port')}."
         ) from None
     # Connections inherit this. Without it an answer's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

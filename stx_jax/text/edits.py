@@ -7,7 +7,8 @@ from collections.abc import Iterable
 import regex
 
 Span = tuple[int, int]  # a start and an end, in characters
-_PIECE = regex.compile(r"(?:(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])\w['’]?)+(?<!['’])|\X")
+LETTER = r"(?:(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])\w)"  # of a script that has spaces
+_PIECE = regex.compile(rf"(?:{LETTER}['’]?)+(?<!['’])|\X")
 
 
 @dataclasses.dataclass(frozen=True)

@@ -49,6 +49,13 @@ COURTESIES = _words(
     regret regrettably appreciate appreciated grateful dear welcome"""
 )
 
+# These are function words of other languages too, so they do not show that a text is English.
+ALSO_FOREIGN = _words("a y i no me in so an am do on as da")
+
+# The headings of a glossary's two columns.
+PHRASE_HEADINGS = _words("phrase term word from source old original before")
+WORDING_HEADINGS = _words("becomes replacement preferred to target new after")
+
 # Names
 INSIDE_A_NAME = _words("of & . 's de van") | {"of the"}
 AFTER_A_SUBJECT = _words(
@@ -57,11 +64,18 @@ AFTER_A_SUBJECT = _words(
 )
 INDEFINITE_PRONOUNS = _words("nothing nobody none everything everyone everybody")
 
+# Parts of words, as regular expressions.
+CLITIC = r"s|m|d|re|ve|ll"  # after an apostrophe
+ELISION = r"em|til"  # starts with an apostrophe
+ABBREVIATION = r"mrs?|ms|dr|st|vs"  # keeps its full stop
+
 # The structure of a message, as regular expressions.
 GREETING = (
     r"hi(?:ya)?|hello|hey+|dear(?:est)?|greetings|howdy|yo|(?:good )?(?:morning|afternoon|evening)"
 )
 ADDRESSEE = r"all|team|there|everyone|everybody|folks|guys|both|sirs?|madam|customer|colleagues?"
+NO_ADDRESSEE = r"no|yes|so|well|look|wait|sorry"  # as in "hey look, it works"
+BETWEEN_NAMES = r"and|&|de|van|von"
 SIGN_OFF = (
     r"(?:(?:best|kind|warm(?:est)?|with) )*(?:regards|wishes)|rgds|best|all the best|cheers|br|thx"
     r"|(?:many )?thanks(?: again| in advance| a lot)?|thank you|(?:yours )?(?:sincerely|faithfully)"

@@ -24,7 +24,6 @@ sangat ini itu dan saya"""
 OTHER_FUNCTION_WORDS = frozenset(_OTHER_LISTS.split()) - english.CHAT_WORDS
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}']*")
 _NAME = regex.compile(r"(?<=\w,? )\p{Lu}\p{Ll}+(?:(?: \p{Ll}{2,3}){0,2} \p{Lu}\p{Ll}+)*")
-_SHARED = frozenset({"a", "y", "i", "no", "me", "in", "so", "an", "am", "do", "on", "as", "da"})
 _LATIN = regex.compile(r"\p{Latin}")
 
 
@@ -39,10 +38,10 @@ class Language:
         # "Casa de la Mesa" is a name, and says nothing of the sentence around it.
         words = _WORD.findall(_NAME.sub("", text.replace("’", "'")).lower())
         others = (OTHER_FUNCTION_WORDS | english.FUNCTION_WORDS) & set(words)
-        own = {word for word in words if word in self.function_words}
-        if len(others - own) > len(own - _SHARED) + 1:
+        native = {word for word in words if word in self.function_words}
+        if len(others - native) > len(native - english.ALSO_FOREIGN) + 1:
             return True
-        if own:
+        if native:
             return False
         unknown = [word for word in words if not self._knows(word)]
         if len(unknown) <= len(words) / 2:

@@ -2,6 +2,7 @@
 
 import re
 
+from stx_jax.text.english import CLITIC
 from stx_jax.text.words import TextForm
 
 
@@ -12,7 +13,7 @@ def as_prose(text: str, form: TextForm, number: str = "2") -> str:
         if form.number_token:
             text = text.replace(form.number_token, number)
         if form.apostrophes == "dropped":
-            text = re.sub(r"(?<=\w) (t|s|m|d|re|ve|ll)\b", r"'\1", text)
+            text = re.sub(rf"(?<=\w) (t|{CLITIC})\b", r"'\1", text)
         text = attach_marks(text)
     text = text.strip()
     if form.lowercase:
@@ -22,4 +23,4 @@ def as_prose(text: str, form: TextForm, number: str = "2") -> str:
 
 
 def attach_marks(text: str) -> str:
-    return re.sub(r" (?=[.,!?;:%)]|n't\b|'(?:s|m|d|re|ve|ll)\b)|(?<=[($]) ", "", text)
+    return re.sub(rf" (?=[.,!?;:%)]|n't\b|'(?:{CLITIC})\b)|(?<=[($]) ", "", text)

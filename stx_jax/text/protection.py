@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import regex
 
-from stx_jax.text import icu
-from stx_jax.text.edits import Span
+from stx_jax.text import english, icu
+from stx_jax.text.edits import LETTER, Span
 from stx_jax.text.views import as_read
 from stx_jax.text.words import TextForm, is_link
 
@@ -18,12 +18,11 @@ _PLACEHOLDER = regex.compile(
     regex.VERBOSE,
 )
 _QUOTATION = regex.compile(
-    r"""\"[^"]*" | “[^“”]*” | „[^„“”]*[“”] | «[^«»]*» | 「[^「」]*」
-    | (?<!\S)['‘](?=\w)(?!(?:s|m|d|re|ve|ll|em|til)\b)[^‘]{1,300}?['’](?!\w)""",
+    rf"""\"[^"]*" | “[^“”]*” | „[^„“”]*[“”] | «[^«»]*» | 「[^「」]*」
+    | (?<!\S)['‘](?=\w)(?!(?:{english.CLITIC}|{english.ELISION})\b)[^‘]{{1,300}}?['’](?!\w)""",
     regex.VERBOSE,
 )
 QUOTATION_MARKS = '"“”„«»「」'
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 
 
 def placeholders(text: str) -> list[Span]:
@@ -63,6 +62,6 @@ def occurrences(text: str, phrases: Iterable[str]) -> list[Span]:
 @functools.lru_cache(4096)
 def _pattern(phrase: str) -> "regex.Pattern[str]":
     body = r"\s+".join(regex.escape(word).replace("’", "'") for word in phrase.split())
-    inside_a_word = rf"(?<=[\w--[{_UNSPACED}]])[\w--[{_UNSPACED}]]"
+    inside_a_word = f"(?<={LETTER}){LETTER}"
     whole = "(?!{0}){1}(?!{0})".format(inside_a_word, body.replace("'", "['’]"))
     return regex.compile(whole, regex.IGNORECASE | regex.V1)

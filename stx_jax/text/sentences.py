@@ -4,7 +4,7 @@ import regex
 import sentencex
 
 _SURROGATE = regex.compile(r"[\ud800-\udfff]")
-_WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
+WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
 
 
 def valid_unicode(text: str) -> str:
@@ -22,7 +22,7 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
         piece = text[start:end]
         if piece.strip():
             last = start + len(piece.rstrip())
-            if spans and not _WORD_CHARACTER.search(piece):  # a smiley ends the sentence before it
+            if spans and not WORD_CHARACTER.search(piece):  # a smiley ends the sentence before it
                 spans[-1] = (spans[-1][0], last)
             else:
                 spans.append((end - len(piece.lstrip()), last))

@@ -14,7 +14,7 @@ _MARKER = rf"""(?:{_NUMBER}[.)] | \({_NUMBER}\) | \[(?:[ xX]|\d{{1,3}})\] | \d{{
     | \#{{1,6}}(?=\ \p{{Lu}}) | >+ | [-+*–—]{{1,2}} | (?i:p\.?s\.?:?|re:|fwd?:|(?:step|item)\ \d{{1,3}}[:.]))\ +
     | [•◦▪▫‣⁃●○■□☐☑✓✔➤→·]\ *"""  # noqa: E501
 _NAME = r"(?:\p{Lu}[\p{L}\p{M}'’\-]*\.?|\{+[^{}\n]{1,40}\}+|@\w+)"
-_NAMES = rf"{_NAME}(?:\ (?:(?:and|&|de|van|von)\ )?{_NAME}){{0,4}}"
+_NAMES = rf"{_NAME}(?:\ (?:(?:{english.BETWEEN_NAMES})\ )?{_NAME}){{0,4}}"
 _GREETING, _ADDRESSEE, _SIGN_OFF = (
     f"(?i:{pattern})".replace(" ", r"\ ")
     for pattern in (english.GREETING, english.ADDRESSEE, english.SIGN_OFF)
@@ -26,7 +26,7 @@ _STRUCTURE = regex.compile(
     | ^\ *{_GREETING}(?:,?\ [\p{{L}}.'’\-]+){{0,2}}\ *[,:]\ *\r?$
     | ^\ *{_GREETING}(?:,?\ (?:{_NAMES}|{_ADDRESSEE}))?[!.,:]*\ *\r?$
     | ^\ *{_GREETING},?\ (?:{_NAMES}|{_ADDRESSEE})\ ?[,:!.\-–—]+(?!\S)
-    | ^\ *{_GREETING}\ (?!(?:no|yes|so|well|look|wait|sorry)\b)\p{{Ll}}+,(?!\S)
+    | ^\ *{_GREETING}\ (?!(?:{english.NO_ADDRESSEE})\b)\p{{Ll}}+,(?!\S)
     # A sign-off, with the name and the short lines under it.
     | (?:^\ *|(?<=[.!?]\ )){_SIGN_OFF}
       (?:,\ *\r?$ | (?:[,.!]|(?<=\w\w\w\w\w))\ +{_NAMES}\ *\r?$

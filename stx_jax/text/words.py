@@ -7,14 +7,16 @@ from typing import Literal, NamedTuple
 
 import regex
 
+from stx_jax.text import english
+
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 _LETTER = rf"[\w--[{_UNSPACED}]]"
 _LINK = r"""(?:https?://|www\.)[!-~]*[\w/=#&%+~\-&&\p{ASCII}]|[\w.+\-&&\p{ASCII}]{1,64}@[a-z\d\-]+(?:\.[a-z\d\-]+)+"""
-_CLITIC = r"(?:n['’]t|['’](?:s|m|d|re|ve|ll))"
+_CLITIC = rf"(?:n['’]t|['’](?:{english.CLITIC}))"
 _WORD = regex.compile(
     rf"""{_LINK}
     | (?<!\S){_CLITIC}(?!\w)
-    | (?:\p{{L}}\.){{2,}}(?!\w) | (?:mrs?|ms|dr|st|vs)\.$
+    | (?:\p{{L}}\.){{2,}}(?!\w) | (?:{english.ABBREVIATION})\.$
     | [@\#]?{_LETTER}+(?:(?:[\-'’/&]|(?<=\d)[.,:](?=\d)|\.(?=(?-i:[a-z]))){_LETTER}+)*
     | \.{{2,}} | -{{2,}} | `` | '' | [:;]-?[()](?!\S)
     | \X""",
@@ -29,6 +31,8 @@ _UNSPACED_CHARACTER = regex.compile(rf"[{_UNSPACED}\u3000-\u303f\uff00-\uff65]")
 _DETACHED = regex.compile(rf"\w (?:[.,!?]+|{_CLITIC})(?!\S)")
 _ATTACHED = regex.compile(r"\w[.,!?](?!\S)")
 _NUMBER_TOKENS = ("_num_", "num_num")
+# "don't" is one word (joined), "do n't" (clitic) or "don t" (dropped).
+Apostrophes = Literal["joined", "clitic", "dropped"]
 
 
 class Word(NamedTuple):
@@ -42,8 +46,7 @@ class TextForm(NamedTuple):
 
     lowercase: bool = False
     tokenised: bool = False
-    # "don't" is one word (joined), "do n't" (clitic) or "don t" (dropped).
-    apostrophes: Literal["joined", "clitic", "dropped"] = "joined"
+    apostrophes: Apostrophes = "joined"
     number_token: str = ""  # what stands for every number, if anything does
     unspaced: bool = False  # mostly in a script with no spaces between words
 
@@ -93,9 +96,9 @@ def detect_form(lines: Sequence[str]) -> TextForm:
     lowercase = sum(line != line.lower() for line in lines) <= 0.01 * len(lines)
     tokenised = len(_DETACHED.findall(text)) > 4 * len(_ATTACHED.findall(text))
     chunks = text.split()
-    apostrophes: Literal["joined", "clitic", "dropped"] = "joined"
+    apostrophes: Apostrophes = "joined"
     if tokenised:
-        counts: dict[Literal["joined", "clitic", "dropped"], int] = {
+        counts: dict[Apostrophes, int] = {
             "joined": len(regex.findall(r"\w\wn['’]t\b|\w['’]s\b", text)),
             "clitic": sum(map(is_clitic, chunks)),
             "dropped": len(regex.findall(r"n t\b|\bit s\b", text)),

@@ -53,7 +53,7 @@ def test_check_describes_the_text(tmp_path, capsys):
     bad, good = ran.out.split("\n\n")[:2]
     assert bad.startswith("bad\n") and f"400, of which {duplicates} are duplicates" in bad
     assert re.search(r"telling words .*(terrible|awful|rude|bad)", bad) and "rude" not in good
-    assert "Skipped 1: label not in --label" in ran.out
+    assert "Skipped 1: label given to no style" in ran.out
     assert "not enough text" in ran.out and "easy to tell apart" in ran.out
 
 

@@ -1,6 +1,7 @@
 import functools
 import http.server
 import re
+import shutil
 import socket
 import sys
 import threading
@@ -29,7 +30,7 @@ def offline(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def mirror(tmp_path, monkeypatch):
+def mirror(tmp_path, monkeypatch, offline):
     """Serves small stand-ins for the benchmarks, whose hashes replace the real ones."""
     for corpus in BLOB_IDS:
         files = {}
@@ -47,7 +48,8 @@ def mirror(tmp_path, monkeypatch):
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setenv("STX_DATA_URL", f"http://127.0.0.1:{server.server_port}")
+        yield
         server.shutdown()
 
 
@@ -60,7 +62,8 @@ def test_blob_ids_are_those_of_git():
 )
 def test_a_benchmark_is_downloaded_once(tmp_path, mirror, capsys, name, folder):
     expected = read_folder(tmp_path / folder)
-    assert load_corpus(name, base_url=mirror) == expected
+    assert load_corpus(name) == expected
+    shutil.rmtree(tmp_path / folder)
     assert load_corpus(name) == expected
     assert capsys.readouterr().out == ""
 
@@ -70,26 +73,27 @@ def test_a_changed_file_is_refused_and_not_cached(tmp_path, mirror):
     content = file.read_bytes()
     file.write_bytes(content[:-1])
     with pytest.raises(UsageError, match=r"train\.1 is not the published file"):
-        load_corpus("yelp", base_url=mirror)
+        load_corpus("yelp")
     file.write_bytes(content)
-    assert load_corpus("yelp", base_url=mirror) == read_folder(tmp_path / "yelp")
+    assert load_corpus("yelp") == read_folder(tmp_path / "yelp")
 
 
 def test_no_network_names_the_way_out():
-    with pytest.raises(UsageError, match=r"^Cannot download .*\n.*--config\.data\.path.*$"):
+    with pytest.raises(UsageError, match=r"^Cannot download .*\n.*`config\.data\.path.*$"):
         load_corpus("yelp")
 
 
-def test_a_mirror_that_cannot_serve_a_file_is_named(tmp_path, mirror):
+def test_a_mirror_that_cannot_serve_a_file_is_named(tmp_path, mirror, monkeypatch):
     (tmp_path / "yelp" / "reference.1").unlink()
     with pytest.raises(UsageError, match=r"^Cannot download .*reference\.1: .*404"):
-        load_corpus("yelp", base_url=mirror)
+        load_corpus("yelp")
+    monkeypatch.setenv("STX_DATA_URL", str(tmp_path))
     with pytest.raises(UsageError, match="no http or https address"):
-        load_corpus("yelp", base_url=str(tmp_path))
+        load_corpus("yelp")
 
 
 def test_a_tfds_dataset_can_be_own_text(mirror):
-    load_corpus("yelp", base_url=mirror)
+    load_corpus("yelp")
     columns = {"text_column": "Text", "style_column": "style"}
     labels = {"bad": ["negative"], "good": ["1"]}
     corpus, _ = gather(Source(tfds="stx_yelp", labels=labels, **columns))

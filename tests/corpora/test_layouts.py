@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from stx_jax.corpora.layouts import read_folder, read_outputs, write_folder
+from stx_jax.corpora.layouts import read_folder, write_folder
+from stx_jax.corpora.pairing import read_outputs
 from stx_jax.corpora.toy import toy_corpus
 from stx_jax.errors import UsageError
 
@@ -56,10 +57,10 @@ def test_only_parallel_test_files_become_references(tmp_path):
 def test_li_references_are_joined_on_the_source(tmp_path):
     files = {"sentiment.test.0": "bad . \nsad . \n", "sentiment.test.1": "good .\n"}
     write(tmp_path, files | {"reference.0": "sad .\tGlad.\nbad .\tGood!\n"})
-    corpus = read_folder(tmp_path, need_train=False)
-    assert corpus.references == {("negative", "positive"): [["Good!", "Glad."]]}
     with pytest.raises(UsageError, match=r"lacks sentiment\.train\.0"):
         read_folder(tmp_path)
+    write(tmp_path, {"sentiment.train.0": "awful .\n", "sentiment.train.1": "great .\n"})
+    assert read_folder(tmp_path).references == {("negative", "positive"): [["Good!", "Glad."]]}
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,6 @@ def test_outputs_for_other_sentences_are_refused(tmp_path):
         read_outputs(path, ["a", "b", "c"])
     with pytest.raises(UsageError, match="no rewrite of test line 2"):
         read_outputs(path, ["a", "b"])
-    assert read_outputs(path, ["a", "b", "c"], allow_missing=True) == ["x", "", "z"]
 
 
 @needs_shared

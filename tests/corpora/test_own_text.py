@@ -1,6 +1,7 @@
 import pytest
 
-from stx_jax.corpora.own_text import Source, check_trainable, gather
+from stx_jax.corpora.own_text import Source, gather
+from stx_jax.corpora.splits import check_trainable
 from stx_jax.errors import UsageError
 
 
@@ -44,7 +45,7 @@ def test_ratings_are_mapped_to_styles(tmp_path):
     text = "text,stars\nBad.,1\nPoor., 2.0\nSo so.,3\nGood.,5\nWhat?,\n,\nOh, my,5\nText,Stars\n"
     corpus, skipped = from_table(tmp_path, text, labels={"bad": ["1", "2"], "good": ["4", "5"]})
     assert corpus.train == {"bad": ["Bad.", "Poor."], "good": ["Good."]}
-    reasons = ["label not in --label", "no label", "blank", "more cells than the header"]
+    reasons = ["label given to no style", "no label", "blank", "more cells than the header"]
     assert skipped == dict.fromkeys([*reasons, "repeated header"], 1)
 
 
@@ -73,9 +74,9 @@ def test_bad_labels_are_refused(tmp_path, rows, labels, message):
     [
         (Source(), "exactly one way"),
         (Source(table="t", data="d"), "exactly one way"),
-        (Source(table="t"), "--text-column and --style-column"),
+        (Source(table="t"), "`text_column` and `style_column`"),
         (Source(table="t", aligned=True), "parallel files"),
-        (Source({"a": "a"}, labels={"a": ["1"]}), "need --table"),
+        (Source({"a": "a"}, labels={"a": ["1"]}), "need `table`"),
         (Source({"../a": "a", "b": "b"}), "cannot be part of a file name"),
         (Source({"a": "a", "A": "b"}), "only in letter case"),
     ],

@@ -40,9 +40,9 @@ def test_lines_survive_every_way_of_saving(lines, end, saved, size, last_end):
 @given(st.lists(line, max_size=6), st.integers(1, 40))
 def test_invalid_bytes_are_named_after_the_good_lines(lines, size):
     content = "".join(line + "\n" for line in lines).encode() + b"caf\xe9\nmore\n"
-    stream = iter_lines(Trickle(content, size), name="a.txt")
+    stream = iter_lines(Trickle(content, size))
     assert [next(stream) for _ in lines] == lines
-    with pytest.raises(UsageError, match=rf"a\.txt, line {len(lines) + 1}: .*--encoding"):
+    with pytest.raises(UsageError, match=rf"the input, line {len(lines) + 1}: .*`encoding="):
         next(stream)
 
 

@@ -23,7 +23,7 @@ def table(text, style_column="label"):
 
 def rewritten(text, values, writer=TableWriter):
     source, out = table(text, None), io.StringIO()
-    writer = writer(source, out, ["rewrite", "score"])
+    writer = writer(source, out.write, ["rewrite", "score"])
     for row in source.rows:
         writer.write(row, values)
     writer.close()
@@ -232,7 +232,7 @@ def test_a_row_is_given_while_the_pipe_is_open(head, row):
 
 @pytest.mark.parametrize("name", ["a.csv", "a.TSV", "a.jsonl", "a.json", "a.parquet"])
 def test_a_table_is_not_read_as_prose(name):
-    with pytest.raises(UsageError, match="--table"):
+    with pytest.raises(UsageError, match="`table`"):
         prose_lines(name)
 
 
@@ -242,7 +242,7 @@ def test_a_table_is_not_read_as_prose(name):
 )
 def test_a_table_with_no_telling_name_is_doubted(first, doubted, warnings):
     assert list(prose_lines(io.BytesIO(f"{first}\nmore".encode()))) == [first, "more"]
-    assert ["--table" in seen for seen in warnings] == [True] * doubted
+    assert ["like a table" in seen for seen in warnings] == [True] * doubted
 
 
 @given(st.lists(st.lists(st.text("a '\"=-@+", min_size=1, max_size=4), min_size=1), min_size=1))

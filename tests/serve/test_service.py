@@ -164,7 +164,7 @@ def test_with_no_key_only_its_own_page_may_drive_it(serve):
         assert (answer(origin=origin).status_code, model.calls) == (403, [])
     for host in (f"other.example:{port}", "localhost.other.example", "127.0.0.1.other.example"):
         assert answer(host=host, origin=f"http://{host}").status_code == 403
-        assert "--allow-host" in client.get("/v1/model", headers={"host": host}).json()["detail"]
+        assert "allowed host" in client.get("/v1/model", headers={"host": host}).json()["detail"]
         assert client.get("/healthz", headers={"host": host}).status_code != 403
     for host in (f"127.0.0.1:{port}", "LOCALHOST:9", f"[::1]:{port}", "stx.example"):
         assert answer(host=host).is_success
