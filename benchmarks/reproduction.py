@@ -1,4 +1,4 @@
-"""Runs what both papers' claims need, and rebuilds the generated parts of docs/reproduction.md.
+"""Runs what both papers' claims need, and rebuilds the tables of docs/research/reproduction.md.
 
 Run it again to resume.
 """
@@ -20,7 +20,7 @@ from ablation_rows import BUDGETS, PAPERS_ROWS
 from results import replace_section
 from tasks import Figures, measured
 
-PAGE = Path(__file__).parents[1] / "docs" / "reproduction.md"
+PAGE = Path(__file__).parents[1] / "docs" / "research" / "reproduction.md"
 _COLUMNS = {
     "accuracy": "Accuracy",
     "bleu": "BLEU",
@@ -101,7 +101,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     )
     add("--paper", action="store_true", help="also train both `paper` recipes")
     add("--jobs", type=at_least(1), default=1, help="runs at once, for a GPU (default: 1)")
-    add("--page", type=Path, default=PAGE, help="docs/reproduction.md, or a copy of it")
+    add("--page", type=Path, default=PAGE, help="docs/research/reproduction.md, or a copy of it")
     with command():
         rebuild(parser.parse_args(arguments))
 

@@ -1,4 +1,4 @@
-"""Rebuilds the generated tables of docs/results.md, and leaves the rest of the page alone."""
+"""Rebuilds the generated tables of docs/research/results.md, and leaves the rest alone."""
 
 import argparse
 import re
@@ -19,7 +19,7 @@ from stx_jax.evaluation.tables.files import markdown_grid, to_markdown
 from stx_jax.formats.readers import read_lines
 from stx_jax.run.directory import RunDirectory
 
-PAGE = Path(__file__).parents[1] / "docs" / "results.md"
+PAGE = Path(__file__).parents[1] / "docs" / "research" / "results.md"
 FOLDERS = {"yelp": "yelp", "amazon": "li2018/amazon", "captions": "li2018/imagecaption"}
 PARTS = {"style_probability": "fastText's probability", "chrf": "chrF with the source"}
 PARTS["style_and_chrf"] = "Style reached × chrF"

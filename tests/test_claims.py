@@ -1,4 +1,4 @@
-"""The verdicts of docs/reproduction.md follow the figures."""
+"""The verdicts of docs/research/reproduction.md follow the figures."""
 
 import pytest
 

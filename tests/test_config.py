@@ -70,6 +70,6 @@ def test_a_trained_model_cannot_be_reshaped():
 
 
 def test_every_field_is_documented(method):
-    page = (ROOT / "docs" / "configuration.md").read_text()
+    page = (ROOT / "docs" / "reference" / "configuration.md").read_text()
     fields = [name for name in defaults(method, "full") if "." in name]
     assert [name for name in fields if f"`{name}`" not in page] == []

@@ -1,4 +1,4 @@
-"""What the editor's search maximises. docs/methods.md has it as one formula."""
+"""What the editor's search maximises. docs/research/methods.md has it as one formula."""
 
 import dataclasses
 

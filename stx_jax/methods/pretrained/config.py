@@ -1,4 +1,4 @@
-"""The pretrained method's fields and presets. docs/pretrained.md explains each."""
+"""The pretrained method's fields and presets. See docs/reference/configuration.md."""
 
 import dataclasses
 from typing import Any
