@@ -14,7 +14,7 @@ _HIDDEN = r"""(?:[\p{Default_Ignorable_Code_Point}--[\u200c\u200d\ufe0e\ufe0f\U0
     | (?<![\p{So}\p{Sk}\p{Sm}\p{M}\p{Arabic}\U000e0020-\U000e007f])
       [\u200c\u200d\ufe0e\ufe0f\U000e0020-\U000e007f](?!\u20e3))"""
 _UNEVEN = regex.compile(
-    rf"""(?P<hidden>[\u00a0\u202f\u2009]{_HIDDEN}*(?=[;:!?%]))
+    rf"""(?P<hidden>{_HIDDEN}*+[\u00a0\u202f\u2009]{_HIDDEN}*(?=[;:!?%]))
     | (?P<space>(?:[^\S\r\n]|{_HIDDEN})+)
     | (?P<accented>\p{{Latin}}[\u0300-\u034e]+) | (?P<surrogate>[\ud800-\udfff])""",
     regex.VERBOSE | regex.V1,

@@ -36,3 +36,7 @@ def test_what_borders_an_edit_stays():
     edits = map(view.source_edit, edits_between(view.text, "so good!"))
     assert apply_edits(source, edits) == "\ufeffso\u00a0\u200bgood\u202f!"
     assert view.text[slice(*view.span((5, 9)))] == "bad"
+
+
+def test_an_invisible_character_does_not_make_a_space_before_a_mark_count():
+    assert as_read("bad\u00ad\u202f\u200b!") == as_read("bad\u202f!") == "bad!"

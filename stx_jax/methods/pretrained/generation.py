@@ -20,6 +20,7 @@ from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
 
 LEVELS = (-6.0, -3.0, -1.5, 0.0, 3.0)
 _GENTLEST = -3.0  # the level below which only the decoder has a say
+_COPY = 16.0  # nats, for leaving the sentence in its style
 _FLAW = 3.0  # nats, for a word that is likely wrong
 
 
@@ -73,6 +74,7 @@ class Generator:
         for tokens, likelihood in hypotheses:
             if (text := surface.restore(base.decode(tokens, UNSPELT))).strip():
                 score = likelihood - _FLAW * count_flaws(text, request, vocabulary, base)
+                score -= _COPY * style_share(request.level) * (text == request.text)
                 score += weight * (before - self._excess(vocabulary.read(text), request).sum())
                 candidates.append(Candidate(text, float(score)))
         return sorted(candidates, key=lambda candidate: -candidate.score)

@@ -23,12 +23,12 @@ TINY = {
     "model.common_tokens": 1000,  # a random base gives any other token a chance
     "optimizer.name": "muon",
     "optimizer.learning_rate": 1.2e-2,
-    "optimizer.decay_steps": 300,
-    "train.steps": 440,
+    "optimizer.decay_steps": 400,
+    "train.steps": 640,
     "train.batch_size": 4,
     "model.row_tokens": 80,
-    "train.calibration_sentences": 24,
-    "train.validate_every": 220,
+    "train.calibration_sentences": 64,
+    "train.validate_every": 320,
     "train.precision": "float32",
 }
 
