@@ -8,6 +8,7 @@ import regex
 from stx_jax.text.english import COURTESIES, NEGATIONS
 
 _WORD = regex.compile(r"n't|\p{L}+?(?=n't)|\p{L}+")
+_ENDING = regex.compile(r"(?<=\w{4})(?:s|ed|ing)$")
 _OPINION = 1.0  # words of a smaller valence, such as "number" and "card", state none
 
 
@@ -22,4 +23,5 @@ def valences() -> Mapping[str, float]:
 
 def states_an_opinion(text: str) -> bool:
     words = _WORD.findall(text.lower().replace("’", "'"))
-    return any(word in valences() or word in NEGATIONS for word in words)
+    stems = (_ENDING.sub("", word) for word in words)  # the lexicon has "lack" and not "lacked"
+    return any(word in valences() or word in NEGATIONS for word in (*words, *stems))
