@@ -1,6 +1,5 @@
 """Reads a corpus from a folder in the native layout or Li et al.'s, and writes the native one."""
 
-import collections
 import dataclasses
 import re
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from etils import epath
 
 from stx_jax import storage
 from stx_jax.corpora import li_layout
+from stx_jax.corpora.cleaning import Skipped
 from stx_jax.corpora.corpus import SPLITS, Corpus, Direction
 from stx_jax.corpora.pairing import are_parallel, read_outputs
 from stx_jax.corpora.pairs import with_found_pairs
@@ -27,7 +27,7 @@ def read_folder(
     encoding: str = "utf-8",
     *,
     seed: int = 0,
-    skipped: collections.Counter[str] | None = None,
+    skipped: Skipped | None = None,
     aligned: bool = False,
 ) -> Corpus:
     """The corpus in a folder. Lines left out are counted in `skipped`, by reason.
@@ -36,7 +36,7 @@ def read_folder(
     Training lines are pairs if they plainly are, or are said to be `aligned`.
     """
     folder = epath.Path(path).expanduser()
-    skipped = collections.Counter() if skipped is None else skipped
+    skipped = Skipped() if skipped is None else skipped
     names = _file_names(folder)
     if any(map(_SPLIT_FILE.fullmatch, names)):
         corpus = _read_native(folder, names, encoding)
@@ -131,7 +131,7 @@ def _references(
     return references
 
 
-def _filled(lines: Sequence[str], skipped: collections.Counter[str]) -> list[str]:
+def _filled(lines: Sequence[str], skipped: Skipped) -> list[str]:
     kept = [line for line in lines if line.strip()]
     if len(kept) < len(lines):
         skipped["blank"] += len(lines) - len(kept)

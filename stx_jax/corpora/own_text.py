@@ -1,6 +1,5 @@
 """Gathers a user's own files, table, folder or TFDS dataset into a corpus."""
 
-import collections
 import dataclasses
 import logging
 from collections.abc import Iterator, Mapping, Sequence
@@ -55,7 +54,7 @@ class Gathered(NamedTuple):
 def gather(source: Source, seed: int = 0) -> Gathered:
     """Reads and splits the text. `check_trainable` then says whether there is enough of it."""
     _check_options(source)
-    skipped: Skipped = collections.Counter()
+    skipped = Skipped()
     corpus = _split(source, seed, skipped)
     if source.pairs and any(_ways(source)):
         pairs = read_pairs(source.pairs, source.encoding, skipped, corpus.styles, corpus.form)

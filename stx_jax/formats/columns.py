@@ -3,13 +3,10 @@
 import contextlib
 import csv
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from stx_jax.errors import UsageError
 from stx_jax.text.style_names import fold
-
-if TYPE_CHECKING:
-    from _csv import Reader
 
 _DELIMITERS = ",;\t|"
 
@@ -81,7 +78,7 @@ def find_header(lines: Sequence[str], wanted: Sequence[str], name: str) -> Heade
     rows = _leading_rows(lines, delimiter)
     first_line = rows[index - 1][1] if index else 0
     dialect = Dialect(delimiter, is_spaced(rows[index][0]))
-    cells = next(read_csv([line + "\n" for line in lines[first_line:last_line]], dialect, False))
+    cells = next(csv.reader((x + "\n" for x in lines[first_line:last_line]), **dialect._asdict()))
     return Header(
         dialect, cells, [row for row, _ in rows[index + 1 :]], last_line, first_line, settled
     )
@@ -92,19 +89,13 @@ def is_spaced(cells: Sequence[str]) -> bool:
     return any(cell.startswith(" ") and cell.strip() for cell in cells[1:])
 
 
-def read_csv(lines: Iterable[str], dialect: Dialect, strict: bool) -> "Reader":
-    return csv.reader(
-        lines, delimiter=dialect.delimiter, skipinitialspace=dialect.skipinitialspace, strict=strict
-    )
-
-
 def _filled_width(cells: Sequence[str]) -> int:
     return max((number for number, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
 
 def _leading_rows(lines: Sequence[str], delimiter: str) -> list[tuple[list[str], int]]:
     """Rows with the line that each ends on. Errors wait until the rows are really read."""
-    reader = read_csv((line + "\n" for line in lines), Dialect(delimiter), strict=False)
+    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter)
     rows = []
     with contextlib.suppress(csv.Error):
         for cells in reader:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from stx_jax.errors import UsageError
-from stx_jax.formats.columns import Dialect, Header, find_column, find_header, is_spaced, read_csv
+from stx_jax.formats.columns import Dialect, Header, find_column, find_header, is_spaced
 from stx_jax.formats.rows import Row, Table
 
 MAX_CELL_CHARACTERS = 10_000_000
@@ -35,10 +35,9 @@ def open_delimited(
         raise UsageError(f"{name} ends its lines with CR alone. Save it again as CSV UTF-8.")
     header = find_header(bare, wanted, name)
     if headless:
-        header = header._replace(dialect=Dialect(header.dialect.delimiter, True), first_line=0)
-        return Table(
-            name, [], _rows(itertools.chain(head, lines), header, [], name), header.dialect
-        )
+        dialect = Dialect(header.dialect.delimiter, True)
+        header = header._replace(dialect=dialect, first_line=0)
+        return Table(name, [], _rows(itertools.chain(head, lines), header, [], name), dialect)
     columns = [find_column(header.cells, column, name) for column in wanted]
     below = itertools.chain(head[header.first_line :], lines)
     rows = _rows(below, header, columns, name)
@@ -121,7 +120,7 @@ def _records(
             written.append(line)
             yield line
 
-    reader = read_csv(feed(), header.dialect, strict=True)
+    reader = csv.reader(feed(), strict=True, **header.dialect._asdict())
     while True:
         written.clear()
         start = header.first_line + reader.line_num + 1

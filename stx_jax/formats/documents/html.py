@@ -1,5 +1,6 @@
 """The passages of an HTML page or fragment."""
 
+import functools
 import html.parser
 import itertools
 import re
@@ -7,13 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from stx_jax.formats.documents.masks import RAW_ELEMENTS, mask_raw_text, unmasked
-from stx_jax.formats.documents.passages import (
-    Locate,
-    Passage,
-    PassageBuilder,
-    check_depth,
-    escape_html,
-)
+from stx_jax.formats.documents.passages import Locate, Passage, PassageBuilder, check_depth
 from stx_jax.formats.documents.templates import mask_templates
 
 MAX_DEPTH = 512
@@ -38,6 +33,7 @@ _END_IS_OPTIONAL = _names("dd dt li option p rp rt tbody td tfoot th thead tr")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,20}|#[xX][0-9a-fA-F]{1,20}|[a-zA-Z][a-zA-Z0-9]{0,31});?")
 _COMMENT_END = re.compile(r"--!?>")
 _XHTML = re.compile(r"""\s*<\?xml|.*?xmlns=["']http://www.w3.org/1999/xhtml""", re.S)
+_escape = functools.partial(html.escape, quote=False)
 
 Attributes = dict[str, str]
 Leaves = Callable[[str, Attributes], bool]  # whether to leave an element as it is
@@ -70,7 +66,7 @@ class HtmlReader(html.parser.HTMLParser):
     def read(self, source: str, locate: Locate = int) -> list[Passage]:
         self.reset()
         self._passages: list[Passage] = []
-        self._source, self._builder = source, PassageBuilder(escape_html, locate)
+        self._source, self._builder = source, PassageBuilder(_escape, locate)
         self._line_starts = [0, *itertools.accumulate(len(x) + 1 for x in source.split("\n"))]
         self._code: list[str] = []
         self._code_start, self._after_break = 0, False

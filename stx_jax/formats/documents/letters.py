@@ -64,9 +64,9 @@ def read_letter(source: str, joins_lines: bool = False) -> list[Passage]:
     starts = list(itertools.accumulate((len(line) + 1 for line in lines), initial=0))
     margins = _margins(text)
     builder, passages = PassageBuilder(str), []
-    for is_own, group in itertools.groupby(range(len(lines)), margins.__contains__):
+    for is_senders, group in itertools.groupby(range(len(lines)), margins.__contains__):
         block = [(lines[i].removesuffix("\r"), starts[i], margins.get(i, 0)) for i in group]
-        if not is_own or all(_CODE.match(line) and not first for line, _, first in block):
+        if not is_senders or all(_CODE.match(line) and not first for line, _, first in block):
             continue
         for line, start, first in block:
             if first:
@@ -99,7 +99,7 @@ def read_html_letter(source: str) -> list[Passage]:
             gaps[number].append((start, end))
         elif margins[index]:  # no sentence runs on into a list's next item
             gaps[number].append((start, start + margins[index]))
-    return [dataclasses.replace(p, gaps=own) for p, own in zip(passages, gaps, strict=True)]
+    return [dataclasses.replace(p, gaps=spans) for p, spans in zip(passages, gaps, strict=True)]
 
 
 def _margins(text: str) -> dict[int, int]:

@@ -73,4 +73,4 @@ class Part:
 
 
 def _reading(passage: Passage, edits: Sequence[Edit] = ()) -> tuple[str, Hashable]:
-    return " ".join(apply_edits(passage.text, edits).split()), passage.shape
+    return " ".join(apply_edits(passage.text, edits).split()), passage.markup

@@ -3,19 +3,17 @@
 import array
 import dataclasses
 import functools
-import html
 import itertools
 from collections.abc import Callable, Hashable, Sequence
 
 import regex
 
 from stx_jax.errors import UsageError
-from stx_jax.text.edits import Span
+from stx_jax.text.edits import LETTER, Span
 
 Escape = Callable[[str], str]
 Locate = Callable[[int], int]  # from an offset in what was parsed to one in the source
 
-LETTER = r"(?:(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])\w)"  # of a script that has spaces
 _WORD = regex.compile(LETTER + "+")
 # Unicode's noncharacters mask code: a value is part of its sentence, and a statement ends it.
 VALUE, STATEMENT = "\ufdd0", "\ufdd1"
@@ -48,7 +46,7 @@ class Passage:
     text: str
     segments: Sequence[Segment]
     escape: Escape  # makes added text plain
-    shape: Hashable = None  # the markup in and around it, which a rewrite must leave as it is
+    markup: Hashable = None  # what is in and around it, which a rewrite must leave as it is
     in_cell: bool = False
     gaps: Sequence[Span] = ()  # a template's statements, or lines that a mail's sender only quotes
 
@@ -119,11 +117,11 @@ class PassageBuilder:
             first, last = self._span(start, end)
             self._add(text, [first] * len(text) + [last], fixed=True)
 
-    def finish(self, shape: Hashable = None, in_cell: bool = False) -> list[Passage]:
+    def finish(self, markup: Hashable = None, in_cell: bool = False) -> list[Passage]:
         """The passage so far, if it has any text. The builder starts anew."""
         if self._segments and self._segments[-1].fixed:
             self._append("", self._segments[-1].places[-1:], False)
-        passage = Passage("".join(self._texts), self._segments, self._escape, shape, in_cell)
+        passage = Passage("".join(self._texts), self._segments, self._escape, markup, in_cell)
         self._texts, self._segments, self._space = [], [], None
         return [passage] if passage.text else []
 
@@ -147,10 +145,6 @@ class PassageBuilder:
         else:
             self._segments.append(Segment(last.end if last else 0, array.array("l", places), fixed))
         self._texts.append(text)
-
-
-def escape_html(text: str) -> str:
-    return html.escape(text, quote=False)
 
 
 def check_depth(depth: int, limit: int, what: str) -> None:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import regex
 
-from stx_jax.formats.documents.passages import LETTER, Passage, Segment
-from stx_jax.text.edits import Edit, apply_edits
+from stx_jax.formats.documents.passages import Passage, Segment
+from stx_jax.text.edits import LETTER, Edit, apply_edits
 
 _INSIDE_WORD = regex.compile(rf"(?<={LETTER}['’]?){LETTER}|(?<={LETTER})['’]{LETTER}|\p{{M}}")
 _REACH = 24  # characters beyond an edit that markup may move, so as not to be left empty
