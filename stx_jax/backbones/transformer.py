@@ -19,6 +19,7 @@ from stx_jax.backbones.block import Bias, Cache, KeysAndValues, Mask, States, ma
 from stx_jax.backbones.config import ACTIVATIONS, TransformerConfig
 from stx_jax.backbones.linear import Weights, linear
 from stx_jax.backbones.packing import Packed
+from stx_jax.nn.losses import token_log_likelihood
 
 jit_with_config = functools.partial(jax.jit, static_argnums=0)
 
@@ -92,9 +93,7 @@ def log_probabilities(
     config: TransformerConfig, head: Weights, states: States, tokens: Int[Array, "*rows"]
 ) -> Float[Array, "*rows"]:
     """That each state gives its token."""
-    scores = logits(config, head, states)
-    chosen = jnp.take_along_axis(scores, tokens[..., None], axis=-1)[..., 0]
-    return chosen - jax.nn.logsumexp(scores, axis=-1)
+    return token_log_likelihood(logits(config, head, states), tokens)
 
 
 def _embed(

@@ -40,7 +40,7 @@ _SHARED_PRESETS: dict[str, dict[str, Any]] = {
 
 def _sections(method: str) -> dict[str, type]:
     if method not in METHODS:
-        raise UsageError(f"{unknown('method', method, METHODS)} Or install its package.")
+        raise UsageError(f"{unknown('method', method, METHODS).message} Or install its package.")
     kind = METHODS[method]
     sections = {
         "model": kind.model_config,

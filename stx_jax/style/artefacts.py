@@ -43,10 +43,10 @@ def with_random_artefacts(text: str, random: np.random.Generator) -> str:
 
 
 def artefact_warnings(lines: Lines) -> list[str]:
-    samples = {style: own[:: max(1, len(own) // _SAMPLE)] for style, own in lines.items()}
+    samples = {style: text[:: max(1, len(text) // _SAMPLE)] for style, text in lines.items()}
     found = []
     for what, has in _SIGNS.items():
-        shares = {style: np.mean([bool(has(x)) for x in own]) for style, own in samples.items()}
+        shares = {style: np.mean([bool(has(x)) for x in text]) for style, text in samples.items()}
         most, *_, least = sorted(shares, key=lambda style: -shares[style])
         if shares[most] - shares[least] >= _GAP:
             found.append(

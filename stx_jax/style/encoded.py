@@ -36,6 +36,10 @@ class EncodedText:
         sentences = self.sentences_of(style)
         return sentences[np.linspace(0, len(sentences) - 1, min(count, len(sentences)), dtype=int)]
 
+    def draw(self, style: int, random: np.random.Generator) -> int:
+        """Any one sentence of a style."""
+        return int(random.integers(*self.style_offsets[style : style + 2]))
+
     def sentence(self, index: int) -> Int[np.ndarray, " words"]:
         return self.words[self.offsets[index] : self.offsets[index + 1]]
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.corpora.splits import sentence_key
+from stx_jax.errors import Spelling, as_keyword
 from stx_jax.style.artefacts import artefact_warnings
 from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.encoded import EncodedText, encode_corpus
@@ -36,7 +37,8 @@ class Survey(NamedTuple):
     advice: list[str]
 
 
-def survey(corpus: Corpus) -> Survey:
+def survey(corpus: Corpus, spelling: Spelling = as_keyword) -> Survey:
+    """`spelling` writes the options that the advice names."""
     vocabulary, text, too_long = encode_corpus(corpus)
     classifier, lengths = NgramClassifier.train(vocabulary, text, 1), np.diff(text.offsets)
     styles, keys = {}, {}
@@ -45,12 +47,12 @@ def survey(corpus: Corpus) -> Survey:
         keys[style] = collections.Counter(hash(sentence_key(line)) for line in lines)
         evidence = vocabulary.evidence[index]
         telling = (evidence >= STYLE_WORD_EVIDENCE) * evidence * vocabulary.counts[index] ** 0.5
-        own = lengths[text.sentences_of(index)]
+        sizes = lengths[text.sentences_of(index)]
         styles[style] = StyleSurvey(
             sentences=len(lines),
             duplicates=len(lines) - len(keys[style]),
-            median_words=int(np.median(own)),
-            longest_words=int(own.max()),
+            median_words=int(np.median(sizes)),
+            longest_words=int(sizes.max()),
             telling_words=[
                 vocabulary.spellings[word]
                 for word in np.argsort(-telling)[:_TELLING_WORDS]
@@ -62,29 +64,28 @@ def survey(corpus: Corpus) -> Survey:
     shared = {(a, b): len(keys[a].keys() & keys[b].keys()) for a, b in pairs}
     accuracy = float(np.mean([style.recognised for style in styles.values()]))
     advice = _advice(styles, accuracy, len(text.pairs))
-    advice += [*artefact_warnings(corpus.train), _suited_method(text)]
+    advice += [*artefact_warnings(corpus.train), _suited_method(text, spelling)]
     return Survey(styles, shared, too_long, accuracy, advice)
 
 
-def _suited_method(text: EncodedText) -> str:
+def _suited_method(text: EncodedText, spelling: Spelling) -> str:
+    pretrained, aligned = spelling("method", "pretrained"), spelling("aligned", "")
     if count := len(text.pairs):
-        return f"Use --method pretrained: only it learns from the {count:,} pairs."
+        return f"Use {pretrained}: only it learns from the {count:,} pairs."
     if count := len(mine_pairs(text, 0, 1)):
         return (
-            f"Use --method pretrained: {count:,} sentences seem to be rewrites of each other, "
-            "and it finds them. If line i of each file is a pair, add --aligned."
+            f"Use {pretrained}: {count:,} sentences seem to be rewrites of each other, "
+            f"and it finds them. If line i of each file is a pair, add {aligned}."
         )
     return (
-        "With no pairs, --method pretrained rephrases best in English, given a download and about "
+        f"With no pairs, {pretrained} rephrases best in English, given a download and about "
         "20 minutes. The default, the editor, needs neither, and swaps words in any language."
     )
 
 
 def _advice(styles: dict[str, StyleSurvey], accuracy: float, pairs: int) -> list[str]:
-    name, fewest = min(
-        ((name, style.sentences - style.duplicates) for name, style in styles.items()),
-        key=lambda pair: pair[1],
-    )
+    distinct = {name: style.sentences - style.duplicates for name, style in styles.items()}
+    name, fewest = min(distinct.items(), key=lambda pair: pair[1])
     if fewest >= ENOUGH or pairs >= ENOUGH_PAIRS:
         amount = "There is enough text."
     elif fewest >= LITTLE:

@@ -46,8 +46,8 @@ class Critic:
             signals = self.signals(readable)
             answers = soundness.answers(self.fitted.coefficients, signals)
             for row, pair in enumerate(readable):
-                own = {name: values[row] for name, values in signals.items()}
-                reviews[pair] = _review(own, answers[row])
+                measured = {name: values[row] for name, values in signals.items()}
+                reviews[pair] = _review(measured, answers[row])
         return [reviews[pair] for pair in pairs]
 
     def obstacle(self, pair: Pair) -> str | None:

@@ -35,7 +35,7 @@ def examples(
     def half(style: int, is_first: bool) -> str:
         """The first ends in a joint, and the second is what follows one or a whole sentence."""
         for _ in range(_TRIES):
-            line = text.line(generator.integers(*text.style_offsets[style : style + 2]))
+            line = text.line(text.draw(style, generator))
             cuts = [word.end for word in form.split(line)[:-1] if word.text in _JOINTS]
             if is_first and not cuts:
                 continue

@@ -50,8 +50,8 @@ def read_labels(
     ignored: dict[str, None] = {}
     for row, cells in table.records():
         columns = _columns(cells)
-        fields = {name: table.text(row, own, cells[own]) for name, own in columns.items()}
-        ignored |= {own: None for own in cells if own not in columns.values() and cells[own] != ""}
+        fields = {name: table.text(row, key, cells[key]) for name, key in columns.items()}
+        ignored |= {key: None for key in cells if key not in columns.values() and cells[key] != ""}
         if not any(map(str.strip, fields.values())):
             continue
         where = f"{table.name}, line {row.line}"
@@ -59,7 +59,7 @@ def read_labels(
         if target is None or "rewrite" not in fields:
             raise UsageError(f"{where}, has no {'rewrite' if target else 'target style'}. {_FORM}")
         if fold(target) not in named:
-            raise UsageError(f"{where}: {unknown('style', target, styles)}")
+            raise UsageError(f"{where}: {unknown('style', target, styles).message}")
         answers = [_answer(fields, name, where) for name in (*QUESTIONS, "sound")]
         if not np.isnan(answers).all():
             pairs.append(Pair(fields.get("source", ""), fields["rewrite"], named[fold(target)]))

@@ -1,11 +1,9 @@
 """Meaning: what the rewrite lost and invented, apart from words of style."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from jaxtyping import Float
 
-from stx_jax.checks.critic.reading import Changes, Reading
+from stx_jax.checks.critic.reading import Reading, Side
 from stx_jax.style.names import name_spans
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.text.protection import placeholders
@@ -17,20 +15,16 @@ _AKIN = 0.35  # the cosine distance between two words that could fill the same p
 
 
 def meaning_signals(
-    readings: Sequence[Reading],
-    changes: Sequence[Changes],
-    styles: tuple[int, int],
-    vocabulary: Vocabulary,
+    source: Side, rewrite: Side, styles: tuple[int, int], vocabulary: Vocabulary
 ) -> dict[str, float]:
-    """Each sequence holds the source's and then the rewrite's."""
-    likeness = _word_vectors(readings[0]) @ _word_vectors(readings[1]).T
+    likeness = _word_vectors(source) @ _word_vectors(rewrite).T
     lost, gained = 1 - likeness.max(axis=1), 1 - likeness.max(axis=0)
-    ids = [vocabulary.ids(reading.words) for reading in readings]
-    frequencies = (vocabulary.log_frequency[:, own].max(axis=0) for own in ids)
-    old, new = (0.05 + ((_COMMON - own) / (_COMMON - _RARE)).clip(0, 1) for own in frequencies)
+    ids = vocabulary.ids(source.words), vocabulary.ids(rewrite.words)
+    frequencies = (vocabulary.log_frequency[:, words].max(axis=0) for words in ids)
+    old, new = (0.05 + ((_COMMON - log_p) / (_COMMON - _RARE)).clip(0, 1) for log_p in frequencies)
     plain = new * (1 - (vocabulary.leaning(ids[1], *styles[::-1]) / _STYLE_WORD).clip(0, 0.95))
-    stays = np.isin(readings[0].words, readings[1].words)
-    is_new = ~np.isin(readings[1].words, readings[0].words)
+    stays = np.isin(source.words, rewrite.words)
+    is_new = ~np.isin(rewrite.words, source.words)
     loss, gain = np.log1p(2 * old @ lost), np.log1p(2 * new @ (gained * is_new))
     return {
         "lost": loss - 1,
@@ -42,7 +36,7 @@ def meaning_signals(
         # A word that stays, and yet reads differently, has been put to another use.
         "drift": 2 * np.log1p(2 * old @ (lost * stays)) - 1,
         "replaced": np.log1p(2 * lost @ ~stays) - 1,
-        "share_changed": 4 * changes[0].changed.mean() - 1,
+        "share_changed": 4 * (source.distance == 0).mean() - 1,
     }
 
 

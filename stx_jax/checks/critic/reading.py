@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Float, Int
 
 from stx_jax.backbones.encoder import Encoder
 from stx_jax.backbones.hub import Pretrained
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, option
 from stx_jax.text.prose import as_prose, attach_marks
 from stx_jax.text.words import TextForm
 
@@ -45,11 +45,11 @@ class Scale(NamedTuple):
         return dataclasses.replace(reading, states=states)
 
 
-class Changes(NamedTuple):
-    """For each word of one side of a pair."""
+@dataclasses.dataclass(frozen=True)
+class Side(Reading):
+    """The source or the rewrite of a pair."""
 
-    changed: Bool[np.ndarray, " words"]
-    distance: Int[np.ndarray, " words"]  # in words, from the nearest change on either side
+    distance: Int[np.ndarray, " words"]  # in words, from the nearest change; 0 within one
 
 
 class Reader:
@@ -58,8 +58,9 @@ class Reader:
         masks = [i for i in map(self.encoder.tokenizer.token_to_id, _MASKS) if i is not None]
         if self.encoder.causal or not self.encoder.output or not masks:
             raise UsageError(
-                f"{base.name} cannot guess a masked word. As --base, give a masked language model "
-                "such as FacebookAI/roberta-base or google-bert/bert-base-multilingual-cased."
+                f"{base.name} cannot guess a masked word. As {option('base')}, give a masked "
+                "language model such as FacebookAI/roberta-base or "
+                "google-bert/bert-base-multilingual-cased."
             )
         self.mask = masks[0]
         self._depth = math.ceil(_DEPTH * self.encoder.config.encoder_layers)
@@ -89,17 +90,15 @@ class Reader:
         return text[:1].upper() + text[1:]
 
 
-def changes(source: Reading, rewrite: Reading) -> tuple[Changes, Changes]:
+def compared(source: Reading, rewrite: Reading) -> tuple[Side, Side]:
     matcher = difflib.SequenceMatcher(None, source.words, rewrite.words, autojunk=False)
     spans = [span for kind, *span in matcher.get_opcodes() if kind != "equal"]
-    return (
-        _changes(len(source.words), [span[:2] for span in spans]),
-        _changes(len(rewrite.words), [span[2:] for span in spans]),
-    )
+    return _side(source, [span[:2] for span in spans]), _side(rewrite, [span[2:] for span in spans])
 
 
-def _changes(count: int, spans: Sequence[Sequence[int]]) -> Changes:
-    places, distance = np.arange(count), np.full(count, np.iinfo(np.int32).max)
-    for start, end in spans:
+def _side(reading: Reading, changes: Sequence[Sequence[int]]) -> Side:
+    places = np.arange(len(reading.words))
+    distance = np.full(len(places), np.iinfo(np.int32).max)
+    for start, end in changes:
         distance = np.minimum(distance, np.maximum(start - places, places - end + 1).clip(0))
-    return Changes(distance == 0, distance)
+    return Side(**vars(reading), distance=distance)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Float, Int
 
-from stx_jax.checks.critic.reading import Changes, Reader, Reading
+from stx_jax.checks.critic.reading import Reader, Side
 from stx_jax.style.vocabulary import Vocabulary
 
 _REACH = 3  # words on each side of a change that are masked too
@@ -17,43 +17,40 @@ _FUNCTION_WORD = np.log(2e-3)  # the least frequency of one
 Surprisal = Float[np.ndarray, " tokens"]  # in nats; 0 far from any change
 
 
-def surprisals(reader: Reader, sides: Sequence[tuple[Reading, Changes]]) -> list[Surprisal]:
+def surprisals(reader: Reader, sides: Sequence[Side]) -> list[Surprisal]:
     passes: dict[tuple[int, ...], int] = {}  # a source's rewrites often share some
     asked = []
-    for side, (reading, changes) in enumerate(sides):
-        near = np.flatnonzero(_distances(reading, changes) <= _REACH)
+    for side, reading in enumerate(sides):
+        near = np.flatnonzero(_distances(reading) <= _REACH)
         for remainder in set(near % _STRIDE):
             places, masked = near[near % _STRIDE == remainder], reading.tokens.copy()
             masked[places] = reader.mask
             number = passes.setdefault(tuple(masked.tolist()), len(passes))
             asked += [(side, number, place, reading.tokens[place]) for place in places]
-    found = [np.zeros(len(reading.tokens)) for reading, _ in sides]
+    found = [np.zeros(len(reading.tokens)) for reading in sides]
     if asked:
         side, number, place, token = np.transpose(asked)
         starts, encoder = np.cumsum([0, *map(len, passes)]), reader.encoder
         nats = encoder.surprisal(encoder.states(list(passes))[starts[number] + place], token)
-        for own, at, value in zip(side, place, nats, strict=True):
-            found[own][at] = value
+        for index, at, value in zip(side, place, nats, strict=True):
+            found[index][at] = value
     return found
 
 
 def grammar_signals(
-    readings: Sequence[Reading],
-    changes: Sequence[Changes],
-    nats: Sequence[Surprisal],
-    vocabulary: Vocabulary,
+    source: Side, rewrite: Side, nats: Sequence[Surprisal], vocabulary: Vocabulary
 ) -> dict[str, float]:
-    """Each sequence holds the source's and then the rewrite's."""
+    """`nats` holds the source's and then the rewrite's."""
     before, after = (
-        np.bincount(reading.word_of + 1, own, len(reading.words) + 1)[1:]
-        for reading, own in zip(readings, nats, strict=True)
+        np.bincount(side.word_of + 1, by_token, len(side.words) + 1)[1:]
+        for side, by_token in zip((source, rewrite), nats, strict=True)
     )
-    rises = after[~changes[1].changed] - before[~changes[0].changed]
-    means = [own.sum() / max(1, np.count_nonzero(own)) for own in (before, after)]
+    rises = after[rewrite.distance > 0] - before[source.distance > 0]
+    means = [by_word.sum() / max(1, np.count_nonzero(by_word)) for by_word in (before, after)]
     # Content may surprise in any good sentence, but "the" or "was" only in a broken one.
-    frequency = vocabulary.log_frequency[:, vocabulary.ids(readings[1].words)].max(axis=0)
+    frequency = vocabulary.log_frequency[:, vocabulary.ids(rewrite.words)].max(axis=0)
     function_words = after * (frequency > _FUNCTION_WORD)
-    is_new = _distances(readings[1], changes[1]) == 0
+    is_new = _distances(rewrite) == 0
     return {
         "seams": np.log1p(rises.clip(0).sum()) - 1,
         "net_seams": np.arcsinh(rises.sum() / 2),
@@ -65,5 +62,5 @@ def grammar_signals(
     }
 
 
-def _distances(reading: Reading, changes: Changes) -> Int[np.ndarray, " tokens"]:
-    return np.append(changes.distance, _REACH + 1)[reading.word_of]
+def _distances(side: Side) -> Int[np.ndarray, " tokens"]:
+    return np.append(side.distance, _REACH + 1)[side.word_of]

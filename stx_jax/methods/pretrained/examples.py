@@ -107,10 +107,11 @@ class Examples:
     def judged(self, style: int, random: np.random.Generator) -> Iterator[Example]:
         """Real sentences, alone or joined to one of any style, as in a half-done rewrite."""
         while True:
-            line, has = self._line(self._draw(style, random)), {style}
+            line, has = self._line(self._text.draw(style, random)), {style}
             if random.random() < 2 * _JOINED:
                 has.add(other := int(random.choice(self._styles)))
-                parts = [line, self._line(self._draw(other, random))][:: random.choice([1, -1])]
+                more = self._line(self._text.draw(other, random))
+                parts = [line, more][:: random.choice([1, -1])]
                 line = _join(parts[0], self._joint(random), parts[1])
             lacks = tuple(set(self._styles) - has)
             line = with_random_artefacts(self._written([line], random)[0], random)
@@ -121,7 +122,7 @@ class Examples:
         plain_tries = 4 * _TRIES * (random.random() < _PLAIN)
         for attempt in range(plain_tries + _TRIES):
             make = swapper.removals if attempt < plain_tries else swapper.swaps
-            index = self._draw(style, random)
+            index = self._text.draw(style, random)
             swaps = make(self._text.sentence(index).tolist(), random)
             # Several swaps succeed less often than one, and teach more.
             if len(swaps) > 1 or (swaps and random.random() < _SINGLE):
@@ -134,10 +135,10 @@ class Examples:
     def _classifier(self) -> NgramClassifier:
         return NgramClassifier.train(self._vocabulary, self._text, 1)
 
-    def _make_swapper(self, own: int, other: int) -> Swapper:
+    def _make_swapper(self, style: int, other: int) -> Swapper:
         donors = [self._text.sentence(i).tolist() for i in self._text.spread(other, _DONORS)]
         known = self._vocabulary, self._classifier, self._text, self._meanings()
-        return Swapper(Lexicon(*known, own, other), donors)
+        return Swapper(Lexicon(*known, style, other), donors)
 
     def _written(self, lines: Sequence[str], random: np.random.Generator) -> list[str]:
         """As people write, with the numbers and capitals that a benchmark's text has lost."""
@@ -154,9 +155,6 @@ class Examples:
         comma = " ," if self._vocabulary.form.tokenised else ","
         joints = [comma, f"{comma} and", " and"] if "and" in self._vocabulary.index else [comma]
         return str(random.choice(joints))
-
-    def _draw(self, style: int, random: np.random.Generator) -> int:
-        return int(random.integers(*self._text.style_offsets[style : style + 2]))
 
     def _style_of(self, sentences: np.ndarray | int) -> np.ndarray:
         return np.searchsorted(self._text.style_offsets, sentences, "right") - 1
@@ -180,6 +178,5 @@ def swapped(line: str, swaps: Sequence[Swap], vocabulary: Vocabulary) -> str:
 
 def _join(first: str, joint: str, second: str) -> str:
     keeps_case = second[1:2].isupper() or second.startswith(("I ", "I'"))
-    return (
-        f"{first.rstrip(' .!?')}{joint} {second if keeps_case else second[:1].lower() + second[1:]}"
-    )
+    second = second if keeps_case else second[:1].lower() + second[1:]
+    return f"{first.rstrip(' .!?')}{joint} {second}"

@@ -28,7 +28,7 @@ class Lexicon:
         classifier: NgramClassifier,
         text: EncodedText,
         meanings: Float[np.ndarray, "words width"],
-        own: int,
+        style: int,
         other: int,
     ) -> None:
         def known(words: Iterable[str]) -> set[int]:
@@ -38,38 +38,34 @@ class Lexicon:
         self.negations, self.joints = known(NEGATIONS), known(["and", "but", ","])
         self.likeness = functools.lru_cache(1 << 16)(self._likeness)
         self.light = self.negations | known(LIGHT_WORDS) | known(DEGREES)
-        odds = classifier.weights[:, own] - classifier.weights[:, other]
+        odds = classifier.weights[:, style] - classifier.weights[:, other]
         self._weights = dict(zip(classifier.features.tolist(), odds.tolist(), strict=True))
         words = np.arange(len(vocabulary.words))
         weights = np.array([self._weights.get(word, 0.0) for word in words.tolist()])
-        leaning = vocabulary.leaning(words.tolist(), own, other)
+        leaning = vocabulary.leaning(words.tolist(), style, other)
         graded = text.words[1:][np.isin(text.words[:-1], list(known(DEGREES)))]
         counts = np.bincount(graded, minlength=len(words))
         is_adjective = counts >= np.maximum(2, _GRADED * vocabulary.counts.sum(axis=0))
         is_adjective &= ~np.isin(words, list(self.light))
         is_word = ~vocabulary.fixed & [any(map(str.isalpha, word)) for word in vocabulary.words]
         needed = np.where(np.isin(words, list(self.negations)), _TELLING / 2, _TELLING)
-        # For each word: 1 if it tells of `own`, -1 if of `other`, and otherwise 0.
-        sides = sum(
-            side
-            * (
-                (np.minimum(side * weights, side * leaning) >= needed)
-                | (is_adjective & (side * leaning >= _ADJECTIVE) & (side * weights > 0))
-            )
-            for side in (1, -1)
-        )
+        signs = np.array([[1], [-1]])
+        marks = np.minimum(signs * weights, signs * leaning) >= needed
+        marks |= is_adjective & (signs * leaning >= _ADJECTIVE) & (signs * weights > 0)
+        # For each word: 1 if it marks `style`, -1 if it marks `other`, and otherwise 0.
+        sides = (signs * marks).sum(axis=0)
         self.sides: list[int] = (sides * is_word).tolist()
         is_strong = is_word & (np.abs(weights) >= _TELLING)
         self.loose = self.light | set(np.flatnonzero(is_strong | (sides * is_word != 0)).tolist())
         # Insults are left out of polite text, where praise must be replaced by blame.
         shares = [
-            np.average(sides == side, weights=vocabulary.counts[style])
-            for side, style in ((1, own), (-1, other))
+            np.average(sides == side, weights=counts_there)
+            for side, counts_there in zip((1, -1), vocabulary.counts[[style, other]], strict=True)
         ]
         self._one_is_plain = min(shares) < max(shares) / 4
 
     def odds(self, ids: Sequence[int]) -> float:
-        """The classifier's, for `own` against `other`."""
+        """The classifier's, for `style` against `other`."""
         pairs = (first << 32 | second for first, second in itertools.pairwise(ids))
         return sum(self._weights.get(feature, 0.0) for feature in (*ids[1:], *pairs))
 

@@ -31,7 +31,7 @@ class Swap(NamedTuple):
 
 
 class Swapper:
-    """For sentences of the lexicon's own style, with phrases of the `donors`, of the other."""
+    """For sentences of the lexicon's `style`, with phrases of `donors` in its `other`."""
 
     def __init__(self, lexicon: Lexicon, donors: Iterable[Sequence[int]]) -> None:
         self._lexicon = lexicon
