@@ -10,10 +10,10 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 from torch.nn import functional
 
-from stx_jax.contracts import Params
+from stx_jax.contracts import IMPOSSIBLE, Params
 from stx_jax.decoding.fixed_shapes import LENGTHS
 from stx_jax.methods.adaptive.config import ModelConfig
-from stx_jax.nn.masked import IMPOSSIBLE, sinusoids
+from stx_jax.nn.masked import sinusoids
 from stx_jax.style.word_ids import PAD, START
 
 Heads = Float[Tensor, "rows heads tokens depth"]

@@ -8,7 +8,7 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor
 from torch.nn import functional
 
-from stx_jax.nn.masked import IMPOSSIBLE
+from stx_jax.contracts import IMPOSSIBLE
 from stx_jax.style.word_ids import END, SPECIAL_COUNT, START
 
 from twins import onednn

@@ -66,74 +66,33 @@ def decode(
     narrow_start: bool = False,
     normalise: bool = False,
 ) -> Hypotheses:
-    beams = width(config)
-    if config.search == "sample":
-        return sample(step, cache, limits, length, beams, keys, config.temperature, normalise)
-    return beam_search(step, cache, limits, length, beams, narrow_start, normalise)
+    """Sentences of at most `limits` tokens with their END. `cache` has no beam axis yet.
 
-
-def beam_search(
-    step: Step,
-    cache: Cache,
-    limits: Int[Array, " rows"],
-    length: int,
-    beams: int,
-    narrow_start: bool = False,
-    normalise: bool = False,
-) -> Hypotheses:
-    """The likeliest sentences, best first, of at most `limits` tokens with their END.
-
-    One beam is greedy decoding. `cache` has no beam axis yet. `narrow_start` takes the first step
-    with one beam, which saves nearly a step, and compiles `step` twice.
+    A beam search gives the likeliest, best first, and one beam is greedy decoding. Sampling gives
+    independent draws from each row's own key. `narrow_start` takes a beam search's first step with
+    one beam, which saves nearly a step, and compiles `step` twice.
     """
-
-    def choose(live: Beams, logits: Array, _: Array) -> tuple[Array, Array, Array | None]:
-        scores, tokens, parents = best_continuations(live, logits, beams, normalise)
-        return scores, tokens, parents if beams > 1 else None
-
-    only_first = jnp.where(jnp.arange(1 if narrow_start else beams) == 0, 0.0, IMPOSSIBLE)
-    return _extend(step, cache, limits, length, only_first, choose, narrow_start and beams > 1)
-
-
-def sample(
-    step: Step,
-    cache: Cache,
-    limits: Int[Array, " rows"],
-    length: int,
-    draws: int,
-    keys: PRNGKeyArray,
-    temperature: float = 1.0,
-    normalise: bool = False,
-) -> Hypotheses:
-    """Independent draws for each row, from that row's own key."""
+    rows, count, samples = len(limits), width(config), config.search == "sample"
+    beams = 1 if narrow_start and not samples else count
+    first_scores = jnp.where(samples | (jnp.arange(beams) == 0), 0.0, IMPOSSIBLE)
+    limits = jnp.minimum(limits, length)
 
     def choose(live: Beams, logits: Array, position: Array) -> tuple[Array, Array, Array | None]:
+        """Scores, tokens, and the beam that each continues if it is not its own."""
+        if not samples:
+            scores, tokens, parents = best_continuations(live, logits, count, normalise)
+            return scores, tokens, parents if count > 1 else None
         log_p = jax.nn.log_softmax(logits) if normalise else logits
         totals = live.totals(log_p, jnp.arange(log_p.shape[-1]))
         step_keys = jax.vmap(jax.random.fold_in, (0, None))(keys, position)
-        tokens = jax.vmap(jax.random.categorical)(step_keys, totals / temperature)
+        tokens = jax.vmap(jax.random.categorical)(step_keys, totals / config.temperature)
         return jnp.take_along_axis(totals, tokens[..., None], axis=-1)[..., 0], tokens, None
-
-    return _extend(step, cache, limits, length, jnp.zeros(draws), choose)
-
-
-def _extend(
-    step: Step,
-    cache: Cache,
-    limits: Int[Array, " rows"],
-    length: int,
-    first_scores: Float[Array, " beams"],
-    choose: Callable[[Beams, Array, Array], tuple[Array, Array, Array | None]],
-    first_step_widens: bool = False,
-) -> Hypotheses:
-    """Carries the cache with rows and beams on one axis, so that XLA can update it in place."""
-    rows, beams = len(limits), len(first_scores)
-    limits = jnp.minimum(limits, length)
 
     def finished(last: Array) -> Array:
         return (last == END) | (last == PAD)
 
     def advance(state: tuple[Any, ...]) -> tuple[Any, ...]:
+        # The cache is carried with rows and beams on one axis, so that XLA updates it in place.
         position, last, tokens, scores, cache = state
         cache = _map_beams(lambda leaf: leaf.reshape(*last.shape, *leaf.shape[1:]), cache)
         logits, cache = step(cache, last, position)
@@ -154,7 +113,7 @@ def _extend(
         jnp.broadcast_to(first_scores.astype(jnp.float32), (rows, beams)),
         _map_beams(lambda leaf: jnp.repeat(leaf, beams, axis=0), cache),
     )
-    if first_step_widens:
+    if beams < count:
         state = advance(state)
     state = jax.lax.while_loop(
         lambda state: (state[0] < length) & ~finished(state[1]).all(), advance, state

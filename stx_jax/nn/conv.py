@@ -7,8 +7,9 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
+from stx_jax.contracts import IMPOSSIBLE
 from stx_jax.nn.dense import Dense
-from stx_jax.nn.masked import IMPOSSIBLE, neighbours
+from stx_jax.nn.masked import neighbours
 
 KERNEL = 3
 HALF = 0.5**0.5  # keeps a residual sum's variance, as in ConvS2S

@@ -5,7 +5,6 @@ from typing import Any
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-from stx_jax.contracts import IMPOSSIBLE as IMPOSSIBLE
 from stx_jax.style.word_ids import START
 
 
@@ -45,7 +44,6 @@ def after_start(tokens: Int[Array, "*rows length"]) -> Int[Array, "*rows length"
 def sinusoids(
     positions: Int[Array, "*shape"], width: int, slowest: float = 10_000
 ) -> Float[Array, "*shape width"]:
-    angles = positions[..., None] * float(slowest) ** -jnp.linspace(
-        0, 1, width // 2, endpoint=False
-    )
+    rates = float(slowest) ** -jnp.linspace(0, 1, width // 2, endpoint=False)
+    angles = positions[..., None] * rates
     return jnp.concatenate([jnp.sin(angles), jnp.cos(angles)], axis=-1)

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
-from stx_jax.nn.masked import IMPOSSIBLE
+from stx_jax.contracts import IMPOSSIBLE
 
 Pool = tuple[Float[Array, "slots heads depth"], Float[Array, "slots heads depth"]]  # keys, values
 Token = Float[Array, "hypotheses heads depth"]

@@ -7,6 +7,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from stx_jax.config import SearchConfig
 from stx_jax.decoding import search
 from stx_jax.decoding.best import top_k
 from stx_jax.decoding.fixed_shapes import map_rows
@@ -30,7 +31,8 @@ def stepper(table):
 @functools.partial(jax.jit, static_argnums=(2, 3))
 def beam(table, limits, beams, narrow_start=False):
     cache = jnp.zeros(len(limits), int)
-    return search.beam_search(stepper(table), cache, limits, LENGTH, beams, narrow_start)
+    config = SearchConfig("beam", beams)
+    return search.decode(config, stepper(table), cache, limits, LENGTH, None, narrow_start)
 
 
 def score(table, words):
@@ -78,7 +80,8 @@ def test_a_row_does_not_depend_on_how_long_its_neighbour_runs(seed):
 def test_samples_follow_the_distribution_and_the_rows_own_key():
     table = jnp.asarray(trigram(0))
     keys = jax.vmap(jax.random.key)(jnp.array([1, 2, 1]))
-    drawn = search.sample(stepper(table), jnp.zeros(3, int), jnp.full(3, 4), LENGTH, 4000, keys)
+    config = SearchConfig("sample", 4000)
+    drawn = search.decode(config, stepper(table), jnp.zeros(3, int), jnp.full(3, 4), LENGTH, keys)
     shares = np.bincount(drawn.tokens[0, :, 0], minlength=VOCAB) / 4000
     np.testing.assert_allclose(shares, np.exp(table[0, START]), atol=0.03)
     assert sentences(drawn, 0) == sentences(drawn, 2) != sentences(drawn, 1)

@@ -40,6 +40,9 @@ def test_cached_decoding_equals_uncached(fusion, search, pooled):
     source, weight = batch["source"][0], np.full(4, 2, np.float32)
     moments = np.ones((2, 96), np.float32)
     rows = {"tokens": source, "target": np.ones(4, int), "weight": weight, "seed": np.arange(4)}
+    rows["z"] = quick_jit(lambda p: method.autoencoder.bind(p).encode(source))(
+        params["autoencoder"]
+    )
     found = quick_jit(method.generator.search_batch)(params, moments, rows)
 
     @quick_jit

@@ -4,6 +4,7 @@ import random
 import numpy as np
 
 from stx_jax.methods.editor import kernels
+from stx_jax.methods.editor.config import DecodeConfig
 from stx_jax.methods.editor.phrases import learn_phrases
 from stx_jax.methods.editor.table import PhraseTable
 from stx_jax.style.word_ids import END, PAD
@@ -26,7 +27,7 @@ def test_a_window_on_the_shared_cache_equals_reading_the_whole_sentence():
             "tokens": row(SENTENCE),
             "styles": STYLES,
             "starts": np.array([[2]]),
-            "windows": row(window, kernels.WINDOW)[None],
+            "windows": row(window, DecodeConfig.window)[None],
         },
     )
     batch = {"tokens": row([*SENTENCE[:2], *window], 20), "styles": STYLES}

@@ -25,11 +25,10 @@ def test_a_large_alphabet_gets_a_token_for_each_character():
 def test_spelling_word_ids_agrees_with_the_tokenizer():
     vocabulary, _ = encoded(a=["good soup"] * 9 + ["zzyzx qwv"], b=["bad soup"] * 9)
     soup, rare = vocabulary.ids(["soup", "zzyzx"])
-    tokens, columns = vocabulary.spell(np.array([[soup, PAD, MASK, rare, PAD, END]]), 12)
+    tokens = vocabulary.spell(np.array([[soup, PAD, MASK, rare, PAD]]), 12)
     encode = vocabulary.tokenizer.encode_word
     wanted = [*encode("soup"), MASK, *encode("zzyzx"), END]
     assert tokens[0].tolist() == wanted + [PAD] * (12 - len(wanted))
-    assert columns[0, len(wanted) - 1] == 5
 
 
 def test_evidence_is_a_smoothed_log_ratio_of_frequencies():

@@ -1,9 +1,10 @@
-"""The adaptive method's fields, presets and recipes. docs/configuration.md explains each."""
+"""The adaptive method's fields, presets and recipes. See docs/reference/configuration.md."""
 
 import dataclasses
 from typing import Any
 
 from stx_jax.config import FIRST_RECIPE, check_heads, one_of, within
+from stx_jax.methods.words.adapter import SMALL_PRESET
 
 
 @dataclasses.dataclass(frozen=True)
@@ -18,7 +19,7 @@ class ModelConfig:
     # What the default recipe adds to the paper.
     fusion: str = one_of("spatial", "add", "batch_instance")
     classifier: str = one_of("softmax", "sigmoid")
-    latent_width: int = within(512, 0)
+    latent_width: int = within(512, 0)  # 0 for the encoder's own output, as in the paper
     centre: bool = True
     hide_ordinary: float = within(0.05, 0, 1)
     hide_style: float = within(0.6, 0, 1)
@@ -39,16 +40,11 @@ PRESETS: dict[str, dict[str, Any]] = {
         "rewrite.prune": True,
     },
     "small": {
-        "data.vocab_size": 3000,
-        "model.width": 128,
+        **SMALL_PRESET,
         "model.hidden_width": 384,
         "model.latent_width": 256,
         "model.dropout": 0.0,
-        "optimizer.learning_rate": 5e-3,
-        "optimizer.warmup_steps": 50,
-        "optimizer.decay_steps": 300,
         "train.steps": 2000,
-        "train.batch_size": 128,
     },
     "smoke": {
         "data.vocab_size": 1000,

@@ -53,11 +53,9 @@ class Fusion(nn.Module):
         if self.kind == "batch_instance":
             gate = nn.sigmoid(self.param("gate", nn.initializers.zeros, latent))
             fused = batch_instance_norm(fused, batch, gate)
-            scale, shift = jnp.split(Dense(2 * latent, dtype=self.dtype)(style), 2, axis=-1)
-            return (fused * (1 + scale) + shift).astype(self.dtype)
-        # Park et al. 2019, with the decoder's positions in place of an image's pixels.
-        place = Dense(_SPATIAL_WIDTH)(3 * sinusoids(positions, _SPATIAL_WIDTH, slowest=100))
-        hidden = jnp.tanh(place + Dense(_SPATIAL_WIDTH)(style))
-        scale, shift = jnp.split(Dense(2 * latent, dtype=self.dtype)(hidden), 2, axis=-1)
-        fused = jax.nn.standardize(fused, epsilon=_EPSILON)
+        else:  # Park et al. 2019, with the decoder's positions in place of an image's pixels
+            place = Dense(_SPATIAL_WIDTH)(3 * sinusoids(positions, _SPATIAL_WIDTH, slowest=100))
+            style = jnp.tanh(place + Dense(_SPATIAL_WIDTH)(style))
+            fused = jax.nn.standardize(fused, epsilon=_EPSILON)
+        scale, shift = jnp.split(Dense(2 * latent, dtype=self.dtype)(style), 2, axis=-1)
         return (fused * (1 + scale) + shift).astype(self.dtype)

@@ -7,15 +7,15 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array
 
 from stx_jax.config import Settings
 from stx_jax.contracts import Params, Tables
 from stx_jax.decoding import search
 from stx_jax.decoding.fixed_shapes import FINE_LENGTHS, LENGTHS, map_rows
 from stx_jax.methods.adaptive.losses import style_embeddings
-from stx_jax.methods.adaptive.modules import Autoencoder, Cache
-from stx_jax.methods.words.adapter import WordCandidates, WordRequest
+from stx_jax.methods.adaptive.modules import Autoencoder
+from stx_jax.methods.words.adapter import WordRequest
 from stx_jax.methods.words.tokenizer import Tokenizer
 from stx_jax.nn.pooled import claim_slots
 from stx_jax.style.word_ids import END, PAD
@@ -44,40 +44,25 @@ class Generator:
             lambda params, batch: autoencoder.apply(params, batch["tokens"], method="encode")
         )
 
-    def encode(
-        self, params: Params, sentences: Sequence[Sequence[str]]
-    ) -> Float[np.ndarray, "sentences latent"]:
-        return np.stack(self._latents(params, [self._tokens(words) for words in sentences]))
-
-    def _tokens(self, words: Sequence[str]) -> list[int]:
-        return [*self.tokenizer.encode(words), END]
-
-    def _latents(self, params: Params, sentences: Sequence[list[int]]) -> list[np.ndarray]:
+    def encode(self, params: Params, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
+        """Each sentence's `z`."""
         encode = functools.partial(self._encode, params["autoencoder"])
-        rows = [{"tokens": tokens} for tokens in sentences]
+        rows = [{"tokens": [*self.tokenizer.encode(words), END]} for words in sentences]
         return map_rows(encode, rows, self._batch_size, _ENCODER_LENGTHS)
-
-    def generate(
-        self, params: Params, tables: Tables, requests: Sequence[WordRequest]
-    ) -> list[WordCandidates]:
-        found = self.hypotheses(params, tables, requests)
-        return [search.candidates(hypotheses, self.tokenizer.decode) for hypotheses in found]
 
     def hypotheses(
         self, params: Params, tables: Tables, requests: Sequence[WordRequest], room: int = _ROOM
     ) -> list[search.Hypotheses]:
-        sentences = [self._tokens(request.words) for request in requests]
+        latents = self.encode(params, [request.words for request in requests])
         rows = [
             {
-                "tokens": tokens,
+                "tokens": [*self.tokenizer.encode(request.words), END],
                 "z": z,
                 "target": np.int32(style_of(request)),
                 "weight": np.float32(abs(request.level)),
                 "seed": np.uint32(request.seed),
             }
-            for request, tokens, z in zip(
-                requests, sentences, self._latents(params, sentences), strict=True
-            )
+            for request, z in zip(requests, latents, strict=True)
         ]
         function = functools.partial(self._search, params, tables["moments"], room=room)
         return map_rows(function, rows, self._batch_size, _SEARCH_LENGTHS, room)
@@ -91,8 +76,7 @@ class Generator:
         def call(method: str, *inputs: Any) -> Any:
             return network.apply(params["autoencoder"], *inputs, method=method)
 
-        z = batch["z"] if "z" in batch else call("encode", tokens)
-        embeddings = style_embeddings(params)[batch["target"]]
+        z, embeddings = batch["z"], style_embeddings(params)[batch["target"]]
 
         def step(cache: search.Cache, last: Array, position: Array) -> tuple[Array, search.Cache]:
             memory = call("fuse", z, embeddings, batch["weight"], position[None], moments)
@@ -105,20 +89,16 @@ class Generator:
 
         limits = (tokens != PAD).sum(axis=-1) + room
         keys = jax.vmap(jax.random.key)(batch["seed"])
-        cache = self._empty_pools(rows, length) if self.pooled else self._empty_cache(rows, length)
+        cache = self._empty_cache(rows, length)
         return search.decode(
             self.config, step, cache, limits, length, keys, narrow_start=True, normalise=True
         )
 
-    def _empty_cache(self, rows: int, length: int) -> Cache:
-        network = self.autoencoder
-        shape = (rows, network.heads, length, network.width // network.heads)
-        empty = jnp.zeros(shape, network.dtype)
-        return [(empty.mT, empty)] * network.layers
-
-    def _empty_pools(self, rows: int, length: int) -> search.Cache:
-        network = self.autoencoder
-        hypotheses = rows * search.width(self.config)
-        shape = (length * hypotheses, network.heads, network.width // network.heads)
-        pools = [(jnp.zeros(shape, network.dtype),) * 2] * network.layers
-        return jnp.zeros((rows, length), jnp.int32), search.Shared(pools)
+    def _empty_cache(self, rows: int, length: int) -> search.Cache:
+        model, dtype = self.autoencoder.config, self.autoencoder.dtype
+        depth = model.width // model.heads
+        if not self.pooled:
+            empty = jnp.zeros((rows, model.heads, length, depth), dtype)
+            return [(empty.mT, empty)] * model.layers
+        empty = jnp.zeros((length * rows * search.width(self.config), model.heads, depth), dtype)
+        return jnp.zeros((rows, length), jnp.int32), search.Shared([(empty, empty)] * model.layers)

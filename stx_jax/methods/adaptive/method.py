@@ -2,17 +2,16 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import ClassVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float, Int, PRNGKeyArray
 
-from stx_jax import mesh
 from stx_jax.batches.batching import Sample
 from stx_jax.config import SearchConfig, Settings
 from stx_jax.contracts import Batch, Dial, Params, Request, Tables, Update
+from stx_jax.decoding import search
 from stx_jax.decoding.fixed_shapes import MAX_TOKENS
 from stx_jax.methods.adaptive import config
 from stx_jax.methods.adaptive.fusion import add_style
@@ -20,14 +19,12 @@ from stx_jax.methods.adaptive.generation import Generator, style_of
 from stx_jax.methods.adaptive.losses import Objective, style_embeddings
 from stx_jax.methods.adaptive.modules import Autoencoder, StyleModule
 from stx_jax.methods.adaptive.restyling import Restyler
-from stx_jax.methods.protocol import Variants
 from stx_jax.methods.words.adapter import WordCandidates, WordMethod, WordRequest
-from stx_jax.methods.words.hiding import ended, hide_words
+from stx_jax.methods.words.hiding import hide_words
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import Vocabulary
-from stx_jax.style.word_ids import END
 
-_OWN_STYLE = (-1.0, -0.3)
+_SOURCE_LEVELS = (-1.0, -0.3)  # weights on the source style's embedding
 _GROWTH = 1  # tokens of room for a restyled sentence
 _MOMENT_SENTENCES = 256  # of each style
 # The dial, in units of the w that takes an average sentence to the border between two styles.
@@ -40,28 +37,16 @@ _SINGLE_WEIGHT, _READABLE_WEIGHT = 3.5, 4.5
 
 class Adaptive(WordMethod):
     paper = "Kim and Sohn (2020)"
-    model_config: ClassVar[type] = config.ModelConfig
-    decode_config: ClassVar[type] = SearchConfig
-    presets: ClassVar[Variants] = config.PRESETS
-    recipes: ClassVar[Variants] = config.RECIPES
-    options: ClassVar[frozenset[str]] = frozenset({"weight"})
+    model_config = config.ModelConfig
+    decode_config = SearchConfig
+    presets = config.PRESETS
+    recipes = config.RECIPES
+    options = frozenset({"weight"})
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None:
         super().__init__(settings, vocabulary, tables)
         model, tokenizer = settings.model, self.vocabulary.tokenizer
-        self.autoencoder = Autoencoder(
-            vocab_size=tokenizer.size,
-            width=model.width,
-            hidden_width=model.hidden_width,
-            latent_width=model.latent_width,
-            layers=model.layers,
-            heads=model.heads,
-            dropout=model.dropout,
-            centre=model.centre,
-            fusion_kind=model.fusion,
-            dtype=mesh.compute_dtype(settings.train.precision),
-            rotary=model.rotary,
-        )
+        self.autoencoder = Autoencoder(model, tokenizer.size, self.dtype)
         self.style = StyleModule(vocabulary.style_count, model.classifier)
         self.generator = Generator(self.autoencoder, settings, tokenizer)
         self._restyler: Restyler | None = None
@@ -75,17 +60,12 @@ class Adaptive(WordMethod):
         model, spell = self.settings.model, self.vocabulary.spell
         hidden = hide_words(words, sample, self.vocabulary, model.hide_ordinary, model.hide_style)
         length = words.shape[-1] + 1
-        batch = {
-            "source": spell(ended(hidden, END), length)[0],
-            "target": spell(ended(words, END), length)[0],
-        }
+        batch = {"source": spell(hidden, length), "target": spell(words, length)}
         if not self._restyler:
             return batch
         restyled = self._restyler(words, sample)
         source = np.pad(batch["source"], [(0, 0), (0, 0), (0, _GROWTH)])
-        source[restyled.chosen] = spell(
-            ended(restyled.words[restyled.chosen], END), length + _GROWTH
-        )[0]
+        source[restyled.chosen] = spell(restyled.words[restyled.chosen], length + _GROWTH)
         return batch | {"source": source, "weight": restyled.weight, "in_style": restyled.in_style}
 
     def init(self, key: PRNGKeyArray) -> Params:
@@ -112,7 +92,7 @@ class Adaptive(WordMethod):
                 ids[np.cumsum(vocabulary.token_counts[ids]) <= MAX_TOKENS] for ids in sentences
             ]
             words = [[vocabulary.words[word] for word in ids] for ids in fitting]
-            latents.append(self.generator.encode(params, words))
+            latents.append(np.stack(self.generator.encode(params, words)))
         every = np.concatenate(latents)
         means = np.stack([z.mean(axis=0) for z in latents])
         return {
@@ -123,27 +103,28 @@ class Adaptive(WordMethod):
     def dial(self, tables: Tables) -> Dial:
         if self.settings.model.restyle:
             return Dial(
-                (*_OWN_STYLE, *_TRAINED_WEIGHTS),
-                first=len(_OWN_STYLE),
+                (*_SOURCE_LEVELS, *_TRAINED_WEIGHTS),
+                first=len(_SOURCE_LEVELS),
                 single=_SINGLE_WEIGHT,
                 strongest=_READABLE_WEIGHT,
                 intense=(_SINGLE_WEIGHT, _READABLE_WEIGHT),  # a lower w only rewords
             )
         border = float(tables["border_weight"])
         weights = (border * _RELATIVE_WEIGHTS).tolist()
-        return Dial((*_OWN_STYLE, *weights), len(_OWN_STYLE), border * _RELATIVE_SINGLE)
+        return Dial((*_SOURCE_LEVELS, *weights), len(_SOURCE_LEVELS), border * _RELATIVE_SINGLE)
 
     def generate_words(
         self, params: Params, tables: Tables, requests: Sequence[WordRequest]
     ) -> list[WordCandidates]:
-        return self.generator.generate(params, tables, requests)
+        found = self.generator.hypotheses(params, tables, requests)
+        return [search.candidates(row, self.vocabulary.tokenizer.decode) for row in found]
 
     def latents(
         self, params: Params, requests: Sequence[Request]
     ) -> Float[np.ndarray, "requests latent"]:
         """Each request's `z + w · S`, as Figure 3 shows it."""
         folded = [self._folded(request, self.read(request.text, ())) for request in requests]
-        z = self.generator.encode(params, [request.words for request in folded])
+        z = np.stack(self.generator.encode(params, [request.words for request in folded]))
         embeddings = np.asarray(style_embeddings(params))[list(map(style_of, folded))]
         weights = jnp.array([abs(request.level) for request in requests])
         return np.asarray(add_style(jnp.asarray(z), jnp.asarray(embeddings), weights))

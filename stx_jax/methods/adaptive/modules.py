@@ -9,9 +9,11 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
+from stx_jax.contracts import IMPOSSIBLE
+from stx_jax.methods.adaptive.config import ModelConfig
 from stx_jax.methods.adaptive.fusion import Fusion
 from stx_jax.nn.dense import Dense, project
-from stx_jax.nn.masked import IMPOSSIBLE, after_start, sinusoids
+from stx_jax.nn.masked import after_start, sinusoids
 from stx_jax.nn.pooled import Pool, attend_in_pool
 from stx_jax.nn.rotary import rotate
 from stx_jax.nn.transformer import Block, Heads, attention
@@ -25,32 +27,25 @@ Cache = list[Past]  # for each layer
 
 
 class Autoencoder(nn.Module):
+    config: ModelConfig
     vocab_size: int
-    width: int
-    hidden_width: int
-    latent_width: int  # 0 for the encoder's own output, as in the paper
-    layers: int
-    heads: int
-    dropout: float
-    centre: bool
-    fusion_kind: str
     dtype: Any
-    rotary: float = 0.0
 
     def setup(self) -> None:
-        block = functools.partial(Block, self.heads, self.hidden_width, self.dropout, self.dtype)
-        self.embedding = nn.Embed(self.vocab_size, self.width, dtype=self.dtype)
-        self.encoder = [block() for _ in range(self.layers)]
-        self.decoder = [block() for _ in range(self.layers)]
-        self.encoder_norm = nn.RMSNorm(dtype=self.dtype)
-        self.decoder_norm = nn.RMSNorm(dtype=self.dtype)
-        self.to_latent = Dense(self.latent_width, dtype=self.dtype)
-        self.fusion = Fusion(self.fusion_kind, self.dtype)
+        config, dtype = self.config, self.dtype
+        block = functools.partial(Block, config.heads, config.hidden_width, config.dropout, dtype)
+        self.embedding = nn.Embed(self.vocab_size, config.width, dtype=dtype)
+        self.encoder = [block() for _ in range(config.layers)]
+        self.decoder = [block() for _ in range(config.layers)]
+        self.encoder_norm = nn.RMSNorm(dtype=dtype)
+        self.decoder_norm = nn.RMSNorm(dtype=dtype)
+        self.to_latent = Dense(config.latent_width, dtype=dtype)
+        self.fusion = Fusion(config.fusion, dtype)
         self.output_bias = self.param("output_bias", nn.initializers.zeros, self.vocab_size)
 
     def _embed(self, tokens: Array, positions: Array) -> Array:
-        place = sinusoids(positions, self.width).astype(self.dtype)
-        return self.embedding(tokens) * self.width**0.5 + place
+        place = sinusoids(positions, self.config.width).astype(self.dtype)
+        return self.embedding(tokens) * self.config.width**0.5 + place
 
     def _logits(self, state: Array) -> Array:
         logits = project(self.decoder_norm(state), self.embedding.embedding.T)
@@ -64,16 +59,16 @@ class Autoencoder(nn.Module):
         for block in self.encoder:
             state, _ = block(state, attend)
         state = self.encoder_norm(state)
-        state = self.to_latent(state) if self.latent_width else state
-        features = nn.sigmoid(state.astype(jnp.float32)) - 0.5 * self.centre
-        if self.rotary:
-            features = rotate(features, jnp.arange(tokens.shape[-1]), self.rotary)
+        state = self.to_latent(state) if self.config.latent_width else state
+        features = nn.sigmoid(state.astype(jnp.float32)) - 0.5 * self.config.centre
+        if self.config.rotary:
+            features = rotate(features, jnp.arange(tokens.shape[-1]), self.config.rotary)
         return jnp.where(real[..., None], features, 0).sum(axis=-2)
 
     def fuse(self, *inputs: Array) -> Float[Array, "rows #tokens latent"]:
         """Takes what `Fusion` does."""
-        fused, positions = self.fusion(*inputs), inputs[3]
-        return rotate(fused, -positions, self.rotary).astype(self.dtype) if self.rotary else fused
+        fused, positions, rotary = self.fusion(*inputs), inputs[3], self.config.rotary
+        return rotate(fused, -positions, rotary).astype(self.dtype) if rotary else fused
 
     def decode(
         self, target: Int[Array, "rows length"], memory: Float[Array, "rows #length latent"]
@@ -166,9 +161,7 @@ class StyleModule(nn.Module):
         if self.classifier == "softmax":
             # From zero, so that an embedding holds nothing but the way towards its style.
             return z @ self.param("embeddings", nn.initializers.zeros, shape).T
-        similarity = (
-            z @ self.param("embeddings", nn.initializers.normal(z.shape[-1] ** -0.5), shape).T
-        )
+        embeddings = self.param("embeddings", nn.initializers.normal(z.shape[-1] ** -0.5), shape)
         # The paper's linear layer and sigmoid; with two styles, a softmax over (0, logit).
-        logits = nn.Dense(self.styles - 1)(similarity)
+        logits = nn.Dense(self.styles - 1)(z @ embeddings.T)
         return jnp.pad(logits, ((0, 0), (1, 0)))

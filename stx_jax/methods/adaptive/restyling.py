@@ -15,7 +15,7 @@ from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.style.word_ids import END, PAD, START
 
-_TELLING = 1.5  # nats of evidence that make a style word
+_STYLE_EVIDENCE = 1.5  # nats of evidence that make a style word
 _LONGEST_RUN = 3
 _SENTENCES, _WORDS = 100_000, 24  # read of each style, and of each sentence
 _WEAKENED = 0.2  # share of the restyled rows that keep their style, in weaker words
@@ -58,13 +58,13 @@ class Restyler:
         self._runs = Lookup(np.concatenate(keys), np.concatenate(runs))
 
     def __call__(self, words: Int[np.ndarray, "styles rows length"], sample: Sample) -> Restyled:
-        count, own = len(words), np.arange(len(words))[:, None, None]
+        count, true_style = len(words), np.arange(len(words))[:, None, None]
         chance, kind, other, jitter = np.split(sample.uniform(4), 4, axis=-1)
         chosen, weakened = chance < self._share, kind < _WEAKENED
-        styles = np.where(weakened, own, (own + 1 + (other * (count - 1)).astype(int)) % count)
-        gaps = self._gaps(words, own)
-        found, run = self._drawn(gaps, styles, sample)
-        old, new = (self._evidence[own[..., None], r].max(axis=-1) for r in (gaps.run, run))
+        wrong_style = (true_style + 1 + (other * (count - 1)).astype(int)) % count
+        gaps = self._gaps(words, true_style)
+        found, run = self._drawn(gaps, np.where(weakened, true_style, wrong_style), sample)
+        old, new = (self._evidence[true_style[..., None], r].max(axis=-1) for r in (gaps.run, run))
         is_weaker = (run[..., 0] != PAD) & (new < old)
         replaced = chosen & gaps.exists & found & (is_weaker | ~weakened)
 
@@ -76,7 +76,8 @@ class Restyler:
         restyled = np.concatenate([run * replaced[..., None], kept[..., None]], axis=-1)
 
         # Blurred, or the weight would name the word.
-        strongest = self._evidence[own, words].max(axis=-1, keepdims=True) * (0.8 + 0.4 * jitter)
+        blur = 0.8 + 0.4 * jitter
+        strongest = self._evidence[true_style, words].max(axis=-1, keepdims=True) * blur
         weight = np.where(chosen, np.maximum(1, strongest / _EVIDENCE_PER_WEIGHT), 1)
         return Restyled(
             restyled.reshape(*words.shape[:2], -1),
@@ -111,7 +112,7 @@ class Restyler:
     ) -> _Gaps:
         right = np.pad(words, [(0, 0), (0, 0), (0, 1)])
         np.put_along_axis(right, (words != PAD).sum(axis=-1, keepdims=True), END, axis=-1)
-        exists = (self._evidence[styles, right] < _TELLING) & (right != PAD)
+        exists = (self._evidence[styles, right] < _STYLE_EVIDENCE) & (right != PAD)
         columns = np.arange(right.shape[-1])
         opening = np.maximum.accumulate(np.where(exists, columns + 1, 0), axis=-1)
         opening = np.pad(opening[..., :-1], [(0, 0), (0, 0), (1, 0)])

@@ -1,10 +1,10 @@
-"""The editor's fields and presets. docs/configuration.md explains each."""
+"""The editor's fields and presets. See docs/reference/configuration.md."""
 
 import dataclasses
 from typing import Any
 
 from stx_jax.config import check_heads, within
-from stx_jax.methods.editor.kernels import WINDOW
+from stx_jax.methods.words.adapter import SMALL_PRESET
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,7 +43,7 @@ class DecodeConfig:
     literal_shrink: float = within(4.0, 0)
     table_cost: float = within(3.0, -20)
     table_trust: float = within(1.5, 0)
-    window: int = within(WINDOW, 4, 32)
+    window: int = within(9, 4, 32)  # tokens scored from where an edit starts
 
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -57,17 +57,12 @@ PRESETS: dict[str, dict[str, Any]] = {
         "rewrite.confidence": 0.75,
     },
     "small": {
-        "data.vocab_size": 3000,
-        "model.width": 128,
+        **SMALL_PRESET,
         "model.hidden_width": 384,
         "model.layers": 3,
         "model.backward_layers": 1,
         "model.dropout": 0.0,
-        "optimizer.learning_rate": 5e-3,
-        "optimizer.warmup_steps": 50,
-        "optimizer.decay_steps": 300,
         "train.steps": 2000,
-        "train.batch_size": 128,
         "train.validate_every": 1000,
         "train.validation_sentences": 96,
         "train.calibration_sentences": 48,

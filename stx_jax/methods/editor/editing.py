@@ -1,7 +1,6 @@
 """The search for one sentence, as the steps between the model's answers."""
 
 import dataclasses
-import functools
 import math
 
 import numpy as np
@@ -58,10 +57,7 @@ class Editing:
         for proposals in proposed:
             moves = moves[: round(size * (0.25 + self.pair.literal))]
             room = max(size * (1 + (self.request.rewrites > 1)) - len(moves), size // 2)
-            gains = functools.partial(objective.gains, self._now)
-            moves += free_moves(
-                draft, objective, self._spans, proposals, self.intensify, gains, room
-            )
+            moves += free_moves(draft, objective, self._spans, proposals, self.intensify, room)
         cheapest = {move[:3]: move for move in sorted(moves, key=lambda move: -move.cost)}
         self._moves = [m for m in cheapest.values() if self.request.avoid.isdisjoint(m.ids)]
         rows = size * math.ceil(len(self._moves) / size)

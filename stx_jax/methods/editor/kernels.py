@@ -9,15 +9,14 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
-from stx_jax.contracts import Params
+from stx_jax.contracts import IMPOSSIBLE, Params
 from stx_jax.methods.editor.modules import HoleModel
 from stx_jax.nn.losses import token_log_likelihood
-from stx_jax.nn.masked import IMPOSSIBLE, after_start
+from stx_jax.nn.masked import after_start
 from stx_jax.style.word_ids import PAD
 
 FILL_WORDS = 3  # proposed for a hole at most, each one token
 HOLE_TOKENS = 5
-WINDOW = 9  # tokens scored from where an edit starts, by default: its own, then those that follow
 
 
 class Proposals(NamedTuple):
@@ -84,7 +83,7 @@ def propose(
     push = jnp.clip(appeal[target] - appeal[batch["styles"][:, 0]], -2, 2) + barred
     fills = jnp.full((rows, spans, 1, FILL_WORDS), PAD, jnp.int32)
     likelihood = pushed = jnp.zeros((rows, spans, 1))
-    found, own = [(fills, jax.nn.log_sigmoid(filled.closes))], None
+    found, branch_cache = [(fills, jax.nn.log_sigmoid(filled.closes))], None
     for depth in range(FILL_WORDS):
         step = jax.nn.log_softmax(model.logits(filled.state))
         step += jax.nn.log_sigmoid(-filled.closes)[..., None]
@@ -94,9 +93,10 @@ def propose(
         gained = best - _of(pushed, parents) - _at(push, token)
         likelihood, pushed = _of(likelihood, parents) + gained, best
         fills = _of(fills, parents).at[..., depth].set(token)
-        own = jax.tree.map(lambda x, parents=parents: _of_flat(x, parents), own)
+        branch_cache = jax.tree.map(lambda x, parents=parents: _of_flat(x, parents), branch_cache)
         branch_starts = jnp.repeat(batch["starts"], beams, axis=1)
-        state, own = model.branch(token.reshape(rows, -1, 1), target, branch_starts, trunk, own)
+        fed = token.reshape(rows, -1, 1)
+        state, branch_cache = model.branch(fed, target, branch_starts, trunk, branch_cache)
         state = state.reshape(rows, spans, beams, -1)
         filled = model.join(state, model.fill_terms(state, after)[0] + late)
         closed = likelihood + jax.nn.log_sigmoid(filled.closes)

@@ -2,35 +2,18 @@
 
 import jax
 import jax.numpy as jnp
-import numpy as np
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray
 
-from stx_jax.batches.batching import Sample
 from stx_jax.contracts import Batch, Metrics, Params
 from stx_jax.methods.editor.modules import HoleModel
-from stx_jax.methods.words.hiding import ended
-from stx_jax.methods.words.vocabulary import TokenVocabulary
 from stx_jax.nn.losses import token_log_likelihood
 from stx_jax.nn.masked import after_start, token_mean
 from stx_jax.nn.rows import merge_styles
-from stx_jax.style.word_ids import END, PAD
+from stx_jax.style.word_ids import PAD
 
 # A hole goes on for one more token with this chance. As that has no memory, a half-filled hole
 # is just another hole, and one prediction per position trains fills of any length.
 HOLE_GOES_ON = 0.6
-
-
-def make_batch(
-    words: Int[np.ndarray, "styles rows length"], sample: Sample, vocabulary: TokenVocabulary
-) -> Batch:
-    length = words.shape[-1] + 1
-    tokens, _ = vocabulary.spell(ended(words, END), length)
-    sizes = np.log1p(-sample.uniform(length)) // np.log(HOLE_GOES_ON)
-    last = (tokens != PAD).sum(axis=-1, keepdims=True) - 1
-    return {
-        "tokens": tokens,
-        "hole_ends": np.minimum(np.arange(length) + sizes, last).astype(np.int32),
-    }
 
 
 def likelihood_loss(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from itertools import chain
-from typing import Any, ClassVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -13,7 +13,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 from stx_jax import mesh
 from stx_jax.batches.batching import Sample
 from stx_jax.config import MIN_SENTENCES, Settings
-from stx_jax.contracts import Batch, Dial, Params, Tables, Update
+from stx_jax.contracts import IMPOSSIBLE, Batch, Dial, Params, Tables, Update
 from stx_jax.decoding.fixed_shapes import FINE_LENGTHS, LENGTHS, Row, stream_rows
 from stx_jax.decoding.traced import jit_with_kept_trace
 from stx_jax.methods.editor import config, kernels, losses
@@ -21,9 +21,7 @@ from stx_jax.methods.editor.editing import Editing
 from stx_jax.methods.editor.modules import HoleModel
 from stx_jax.methods.editor.phrases import learn_phrases
 from stx_jax.methods.editor.table import StylePair
-from stx_jax.methods.protocol import Variants
 from stx_jax.methods.words.adapter import WordCandidates, WordMethod, WordRequest
-from stx_jax.nn.masked import IMPOSSIBLE
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.style.word_ids import PAD
@@ -33,19 +31,15 @@ _READS_PER_ROW = 2  # reading is the cheapest question and the most asked, so it
 
 
 class Editor(WordMethod):
-    model_config: ClassVar[type] = config.ModelConfig
-    decode_config: ClassVar[type] = config.DecodeConfig
-    presets: ClassVar[Variants] = config.PRESETS
-    warmed_counts: ClassVar[tuple[int, ...]] = (1,)
+    model_config = config.ModelConfig
+    decode_config = config.DecodeConfig
+    presets = config.PRESETS
+    warmed_counts = (1,)
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None:
         super().__init__(settings, vocabulary, tables)
-        self.network = network = HoleModel(
-            vocab_size=self.vocabulary.tokenizer.size,
-            styles=vocabulary.style_count,
-            dtype=mesh.compute_dtype(settings.train.precision),
-            **vars(settings.model),
-        )
+        size, styles = self.vocabulary.tokenizer.size, vocabulary.style_count
+        self.network = network = HoleModel(settings.model, size, styles, self.dtype)
         self._read = _compiled(kernels.read, network)
         self._read_windows = _compiled(kernels.read_windows, network)
         self._propose = _compiled(kernels.propose, network, settings.decode.fills)
@@ -64,7 +58,12 @@ class Editor(WordMethod):
         return super().shareable(tables, vocabulary, text, new_ids) | phrases
 
     def word_batch(self, words: Int[np.ndarray, "styles rows length"], sample: Sample) -> Batch:
-        return losses.make_batch(words, sample, self.vocabulary)
+        length = words.shape[-1] + 1
+        tokens = self.vocabulary.spell(words, length)
+        sizes = np.log1p(-sample.uniform(length)) // np.log(losses.HOLE_GOES_ON)
+        last = (tokens != PAD).sum(axis=-1, keepdims=True) - 1
+        hole_ends = np.minimum(np.arange(length) + sizes, last).astype(np.int32)
+        return {"tokens": tokens, "hole_ends": hole_ends}
 
     def init(self, key: PRNGKeyArray) -> Params:
         tokens = jnp.ones((1, 2), jnp.int32)
@@ -81,10 +80,10 @@ class Editor(WordMethod):
         self, params: Params, tables: Tables, requests: Sequence[WordRequest]
     ) -> list[WordCandidates]:
         """Runs every sentence's search side by side, so that the model reads them in batches."""
-        own, (size, reads) = params["editor"], self._batch_sizes
-        read = _asking(partial(self._read, own), reads, FINE_LENGTHS[1:])
-        propose = _asking(partial(self._propose, own, *self._token_tables), size, LENGTHS)
-        read_windows = _asking(partial(self._read_windows, own), size, LENGTHS)
+        weights, (size, reads) = params["editor"], self._batch_sizes
+        read = _asking(partial(self._read, weights), reads, FINE_LENGTHS[1:])
+        propose = _asking(partial(self._propose, weights, *self._token_tables), size, LENGTHS)
+        read_windows = _asking(partial(self._read_windows, weights), size, LENGTHS)
 
         editings = active = list(map(self._editing, requests))
         for editing, likelihoods in read({e: [e.row(e.draft)] for e in editings}):
@@ -136,8 +135,8 @@ def _asking(
         answers: dict[Editing, dict[int, Any]] = {editing: {} for editing in asked}
         yield from ((editing, []) for editing, rows in asked.items() if not rows)
         for row, answer in stream_rows(kernel, list(chain(*asked.values())), batch_size, lengths):
-            (own := answers[owners[row]])[row] = answer
-            if len(own) == len(asked[owners[row]]):
-                yield owners[row], [own[place] for place in sorted(own)]
+            (received := answers[owners[row]])[row] = answer
+            if len(received) == len(asked[owners[row]]):
+                yield owners[row], [received[place] for place in sorted(received)]
 
     return ask

@@ -12,8 +12,9 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from stx_jax.contracts import IMPOSSIBLE
+from stx_jax.methods.editor.config import ModelConfig
 from stx_jax.nn.dense import Dense, project
-from stx_jax.nn.masked import IMPOSSIBLE
 from stx_jax.nn.transformer import Block, Heads, attention
 from stx_jax.style.word_ids import PAD
 
@@ -45,34 +46,28 @@ class Fill(NamedTuple):
 
 
 class HoleModel(nn.Module):
+    config: ModelConfig
     vocab_size: int
     styles: int
-    width: int
-    hidden_width: int
-    layers: int
-    backward_layers: int
-    heads: int
-    dropout: float
     dtype: Any
 
     def setup(self) -> None:
-        block = functools.partial(Block, self.heads, self.hidden_width, self.dropout, self.dtype)
-        dense = functools.partial(Dense, dtype=self.dtype)
-        self.embedding = nn.Embed(self.vocab_size, self.width, dtype=self.dtype)
-        self.style_embedding = nn.Embed(self.styles, self.width, dtype=self.dtype)
-        self.forward_blocks = [block() for _ in range(self.layers)]
-        self.backward_blocks = [block() for _ in range(self.backward_layers)]
-        self.forward_bias, self.backward_bias = DistanceBias(self.heads), DistanceBias(self.heads)
-        self.norms = {
-            name: nn.RMSNorm(dtype=self.dtype) for name in ("forward", "backward", "fill")
-        }
-        self.fill_in, self.fill_out = dense(2 * self.hidden_width), dense(self.width)
+        config, dtype = self.config, self.dtype
+        block = functools.partial(Block, config.heads, config.hidden_width, config.dropout, dtype)
+        dense = functools.partial(Dense, dtype=dtype)
+        self.embedding = nn.Embed(self.vocab_size, config.width, dtype=dtype)
+        self.style_embedding = nn.Embed(self.styles, config.width, dtype=dtype)
+        self.forward_blocks = [block() for _ in range(config.layers)]
+        self.backward_blocks = [block() for _ in range(config.backward_layers)]
+        self.forward_bias, self.backward_bias = (DistanceBias(config.heads) for _ in range(2))
+        self.norms = {name: nn.RMSNorm(dtype=dtype) for name in ("forward", "backward", "fill")}
+        self.fill_in, self.fill_out = dense(2 * config.hidden_width), dense(config.width)
         self.closes = dense(1)
         self.output_bias = self.param("output_bias", nn.initializers.zeros, self.vocab_size)
 
     def _embed(self, tokens: Int[Array, "rows *tokens"], styles: Int[Array, " rows"]) -> States:
         style = jnp.expand_dims(self.style_embedding(styles), range(1, tokens.ndim))
-        return (self.embedding(tokens) + 0.5 * style) * self.width**0.5
+        return (self.embedding(tokens) + 0.5 * style) * self.config.width**0.5
 
     def forward(
         self, fed: Int[Array, "rows length"], styles: Int[Array, " rows"]
@@ -106,26 +101,26 @@ class HoleModel(nn.Module):
         styles: Int[Array, " rows"],
         starts: Int[Array, "rows branches"],
         trunk: Cache,
-        own: Cache | None = None,
+        past: Cache | None = None,
     ) -> tuple[Float[Array, "rows branches tokens width"], Cache]:
-        """Goes on from the state at `starts` of a cached sentence, after the tokens in `own`."""
-        depth = 0 if own is None else own[0][0].shape[2]
+        """Goes on from the state at `starts` of a cached sentence, after the tokens in `past`."""
+        depth = 0 if past is None else past[0][0].shape[2]
         steps, length = depth + jnp.arange(fed.shape[-1]), trunk[0][0].shape[1]
         behind = starts[..., None, None] - jnp.arange(length)
         to_trunk = behind + 1 + steps[:, None]
         trunk_bias = self.forward_bias(to_trunk, behind >= 0)
-        to_own = steps[:, None] - jnp.arange(depth + fed.shape[-1])
-        own_bias = self.forward_bias(to_own, to_own >= 0)
+        to_branch = steps[:, None] - jnp.arange(depth + fed.shape[-1])
+        branch_bias = self.forward_bias(to_branch, to_branch >= 0)
         state, grown = self._embed(fed, styles), []
 
         def attend(layer: int, queries: Heads, keys: Heads, values: Heads) -> Heads:
-            if own is not None:
-                keys = jnp.concatenate([own[layer][0], keys], axis=2)
-                values = jnp.concatenate([own[layer][1], values], axis=2)
+            if past is not None:
+                keys = jnp.concatenate([past[layer][0], keys], axis=2)
+                values = jnp.concatenate([past[layer][1], values], axis=2)
             grown.append((keys, values))
             logits = [
                 jnp.einsum("rbqhd,rkhd->rbhqk", queries, trunk[layer][0]) + trunk_bias,
-                jnp.einsum("rbqhd,rbkhd->rbhqk", queries, keys) + own_bias,
+                jnp.einsum("rbqhd,rbkhd->rbhqk", queries, keys) + branch_bias,
             ]
             weights = nn.softmax(jnp.concatenate(logits, axis=-1)).astype(self.dtype)
             shared = jnp.einsum("rbhqk,rkhd->rbqhd", weights[..., :length], trunk[layer][1])

@@ -1,7 +1,6 @@
 """Where in a sentence to look, and which edits there are worth a closer reading."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from jaxtyping import Int
@@ -24,7 +23,7 @@ _PER_SPAN = 1.0  # nats off each further fill of one span, so that the shortlist
 def table_moves(draft: Draft, objective: Objective) -> list[Move]:
     """Learnt substitutions, the likeliest first."""
     pair = objective.pair
-    content = pair.content[list(draft.ids)]
+    content = pair.content_of(draft.ids)
     found: dict[tuple[int, int, tuple[int, ...]], float] = {}
     for entry in sorted(pair.table.matches(draft.ids), key=lambda entry: -entry.odds):
         span = slice(entry.start, entry.end)
@@ -45,9 +44,7 @@ def pick_spans(
     """The stretches of 0 to 4 words that hold the most style for their length."""
     ids = list(draft.ids)
     style = np.clip(draft.by_word(evidence(draft.readings)) * (-1 if intensify else 1), -0.5, 3)
-    content = pair.content[ids]
-    if intensify:
-        content = content * (pair.leaning[ids] > -1)
+    content = pair.content_of(ids, intensify)
     barred = np.array(draft.locked) | (content > _CONTENT)
     barred[-1] |= _ends_in_plain_mark(draft, pair)
     telling = pair.leaning[ids] * (-1 if intensify else 1) >= STYLE_WORD_EVIDENCE
@@ -74,7 +71,6 @@ def free_moves(
     spans: Int[np.ndarray, "spans 2"],
     proposals: Proposals,
     intensify: bool,
-    gains: Callable[[np.ndarray, np.ndarray], np.ndarray],
     count: int,
 ) -> list[Move]:
     """The model's own fills, judged for now by the holes' likelihoods and the words' leanings."""
@@ -101,19 +97,16 @@ def free_moves(
         ],
         axis=-1,
     )
-    content = pair.content[list(draft.ids)]
-    if intensify:
-        content = content * (pair.leaning[list(draft.ids)] > -1)
+    content = pair.content_of(draft.ids, intensify)
     invented = 0.5 * (pair.rarity[fills] * np.clip(1.3 + leaning, 0, 1) * (fills != PAD)).sum(-1)
     recovery = np.minimum(original[int(intensify)], 0)
     costs = objective.free_cost(recovery, removed, added, over_spans(content) + invented)
-    estimates = gains(changes, costs)
+    estimates = objective.gains(objective.measures(draft.readings), changes, costs)
     estimates -= _PER_SPAN * np.argsort(np.argsort(-estimates, axis=1), axis=1)
 
     moves: list[Move] = []
-    for span, fill in zip(
-        *np.divmod(np.argsort(-estimates, axis=None), fills.shape[1]), strict=True
-    ):
+    for place in np.argsort(-estimates, axis=None):
+        span, fill = divmod(place, fills.shape[1])
         start, end = spans[span].tolist()
         old, new = draft.ids[start:end], tuple(filter(None, fills[span, fill].tolist()))
         is_smaller_edit = old and new and (old[0] == new[0] or old[-1] == new[-1])

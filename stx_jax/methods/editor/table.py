@@ -75,6 +75,11 @@ class StylePair:
         self.rarity = np.clip((-vocabulary.log_frequency.mean(axis=0) - 4) / 4, 0, 1)
         self.content = self.rarity * np.clip(1.3 - self.leaning, 0, 1)
 
+    def content_of(self, ids: Sequence[int], intensify: bool = False) -> np.ndarray:
+        """When intensifying, the target style's words hold none, since they are to be replaced."""
+        words = list(ids)
+        return self.content[words] * ((self.leaning[words] > -1) | (not intensify))
+
 
 def _core(old: tuple[int, ...], new: tuple[int, ...]) -> tuple[int, int, tuple[int, ...]]:
     """The part of `old` that differs, and what it becomes."""

@@ -1,9 +1,10 @@
-"""The one-to-many method's fields, presets and recipes. docs/configuration.md explains each."""
+"""The one-to-many method's fields, presets and recipes. See docs/reference/configuration.md."""
 
 import dataclasses
 from typing import Any
 
 from stx_jax.config import FIRST_RECIPE, SearchConfig, one_of, within
+from stx_jax.methods.words.adapter import SMALL_PRESET
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,14 +63,9 @@ PRESETS: dict[str, dict[str, Any]] = {
         "rewrite.change_cost": 0.3,
     },
     "small": {
-        "data.vocab_size": 3000,
-        "model.width": 128,
-        "optimizer.learning_rate": 5e-3,
-        "optimizer.warmup_steps": 50,
-        "optimizer.decay_steps": 300,
+        **SMALL_PRESET,
         "optimizer.muon_iterations": 3,
         "train.steps": 1200,
-        "train.batch_size": 128,
         "train.validate_every": 300,
         "decode.code_count": 2,
     },
@@ -87,26 +83,24 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 ONE_DRAW: dict[str, Any] = {"decode.code_count": 1, "decode.like_bonus": 0.0, "rewrite.rank": False}
 
+_WITHOUT_DONORS: dict[str, Any] = {
+    "model.donors": 0.0,
+    "model.naming_weight": 0.0,
+    "model.mean_codes": 0.0,
+    "optimizer.muon_iterations": 5,
+    "decode.code_strength": 1.0,
+}
+
 RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
-    FIRST_RECIPE: {
-        "model.donors": 0.0,
-        "model.naming_weight": 0.0,
-        "model.mean_codes": 0.0,
-        "model.swap": 0.8,
-        "optimizer.muon_iterations": 5,
-        "decode.code_strength": 1.0,
-        "decode.like_bonus": 3.0,
-    },
+    FIRST_RECIPE: {**_WITHOUT_DONORS, "model.swap": 0.8, "decode.like_bonus": 3.0},
     "paper": {
+        **_WITHOUT_DONORS,
         "model.adversarial_weight": 1.0,
         "model.discriminator_pace": 1.0,
         "model.hide_ordinary": 0.0,
         "model.hide_style": 0.0,
         "model.loose_masks": False,
-        "model.donors": 0.0,
-        "model.naming_weight": 0.0,
-        "model.mean_codes": 0.0,
         "model.swap": 0.0,
         "model.same_start": False,
         "model.tie_embeddings": False,
@@ -121,8 +115,6 @@ RECIPES: dict[str, dict[str, Any]] = {
         "optimizer.weight_decay": 0.0,
         "optimizer.clip_norm": 0.0,
         "optimizer.average": 0.0,
-        "optimizer.muon_iterations": 5,
-        "decode.code_strength": 1.0,
         **ONE_DRAW,
     },
 }

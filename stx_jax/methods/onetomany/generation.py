@@ -18,6 +18,7 @@ from stx_jax.methods.words.adapter import WordCandidates, WordRequest
 from stx_jax.methods.words.vocabulary import TokenVocabulary
 from stx_jax.nn.adain import adain
 from stx_jax.nn.conv import KERNEL
+from stx_jax.nn.masked import among
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
 from stx_jax.style.word_ids import END, MASK, PAD
 
@@ -45,10 +46,8 @@ class Generator:
         for index, request in enumerate(requests):
             tokens = self._hide(request)
             if MASK in tokens or not self.hides:
-                codes, mean = (
-                    self.bank.choose(params, tables, request),
-                    self.bank.mean(tables, request.target),
-                )
+                codes = self.bank.choose(params, tables, request)
+                mean = self.bank.mean(tables, request.target)
                 by_direction.setdefault((request.source, request.target), {})[index] = {
                     "tokens": tokens,
                     "limit": len(self.vocabulary.tokenizer.encode(request.words)) + 1 + _ROOM,
@@ -94,39 +93,27 @@ class Generator:
         encoder, decoder = of_style(stacked, source_style), of_style(stacked, target_style)
         content = network.upper_content(encoder, network.lower_content(encoder, source), source)
 
-        def repeated(values: Array, times: int) -> Array:
-            return jnp.repeat(values, times, axis=0)
-
         def styled(codes: Array, times: int) -> tuple[Array, Array]:
-            tokens = repeated(source, times)
+            tokens = source.repeat(times, axis=0)
             mean, scale = jnp.split(codes.reshape(rows * times, -1), 2, axis=-1)
-            return adain(repeated(content, times), tokens != PAD, mean, scale), tokens
+            return adain(content.repeat(times, axis=0), tokens != PAD, mean, scale), tokens
 
-        keys = jax.vmap(lambda seed: jax.random.split(jax.random.key(seed), code_count))(
-            batch["seed"]
-        )
-        limits = repeated(batch["limit"], code_count)
+        keys = jax.vmap(lambda x: jax.random.split(jax.random.key(x), code_count))(batch["seed"])
         liked = jax.nn.one_hot(batch["liked"], network.vocab_size).max(axis=1).at[:, PAD].set(0)
-        bonus = self.config.like_bonus * liked
-        tokens, scores = self.decode(
-            decoder,
-            *styled(batch["codes"], code_count),
-            limits,
-            keys.reshape(-1),
-            repeated(bonus, code_count),
-        )
+        limits = batch["limit"].repeat(code_count, axis=0)
+        bonus = (self.config.like_bonus * liked).repeat(code_count, axis=0)
+        z, sources = styled(batch["codes"], code_count)
+        tokens, scores = self.decode(decoder, z, sources, limits, keys.reshape(-1), bonus)
         tokens, scores = tokens.reshape(rows, -1, length), scores.reshape(rows, -1)
         if not self._rank:
             return search.Hypotheses(tokens, scores)
         # Each code favours its own words, so all candidates are compared under one.
         found = tokens.shape[1]
         flat = tokens.reshape(-1, length)
-        z, sources = styled(repeated(batch["judging_code"], found), found)
+        z, sources = styled(batch["judging_code"].repeat(found, axis=0), found)
         likelihood = network.log_likelihood(decoder, z, sources, flat)
         rescored = jnp.where(flat != PAD, likelihood, 0).sum(axis=-1).reshape(rows, found)
-        used = (tokens[..., None] == batch["liked"][:, None, None]).any(
-            axis=2
-        )  # repeats count once
+        used = among(batch["liked"][:, None], tokens)  # repeats count once
         rescored += self.config.like_bonus * (used & (batch["liked"] != PAD)[:, None]).sum(axis=-1)
         return search.Hypotheses(tokens, jnp.where(search.is_real(scores), rescored, scores))
 

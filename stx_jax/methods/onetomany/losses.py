@@ -48,9 +48,9 @@ def naming_loss(named: Float[Array, "styles rows vocab"], batch: Batch) -> Scala
     return -token_mean(jnp.take_along_axis(named, target, axis=-1), wanted)
 
 
-def discriminator_loss(own: Logits, transferred: Logits) -> Scalar:
+def discriminator_loss(real: Logits, transferred: Logits) -> Scalar:
     """Minus equation 6, which the discriminators maximise."""
-    return jax.nn.softplus(-own).mean() + jax.nn.softplus(transferred).mean()
+    return jax.nn.softplus(-real).mean() + jax.nn.softplus(transferred).mean()
 
 
 def adversarial_loss(transferred: Logits) -> Scalar:
@@ -64,7 +64,7 @@ class Streams(NamedTuple):
     codes: StyleCode
     z: Sequences
     lower: Sequences
-    own_codes: StyleCode
+    source_codes: StyleCode
     transferred: Sequences  # filed under the target style, as is `arrived`
     arrived: Int[Array, "styles rows length"]
     shift: Int[Array, ""]  # style i went to style i + shift
@@ -79,15 +79,16 @@ class Objective:
         self, params: Params, batch: Batch, key: PRNGKeyArray
     ) -> tuple[Scalar, tuple[Metrics, Batch]]:
         """Equation 7, for the encoders, the decoders, the bridges and the classifier."""
-        network, config, own = self.network, self.config, params["generator"]
-        streams = self._streams(own, batch, key)
+        network, config, weights = self.network, self.config, params["generator"]
+        streams = self._streams(weights, batch, key)
         likelihood = for_each_style(
-            network.log_likelihood, own, streams.z, batch["source"], batch["target"]
+            network.log_likelihood, weights, streams.z, batch["source"], batch["target"]
         )
-        back_translation, bridge = self._there_and_back(own, streams, self._transferred(batch))
+        back_translation, bridge = self._there_and_back(weights, streams, self._transferred(batch))
         style_logits: Any = network.classifier.apply(
-            of_style(own["classifier"], 0), jnp.concatenate(streams.codes, axis=-1)
+            of_style(weights["classifier"], 0), jnp.concatenate(streams.codes, axis=-1)
         )
+        named = for_each_style(network.named_tokens, weights, streams.codes)
         judged = self._discriminate(params, streams.transferred, streams.arrived)
         terms = {
             "reconstruction": reconstruction_loss(likelihood, batch["target"]),
@@ -95,7 +96,7 @@ class Objective:
             "bridge": bridge,
             "classification": classification_loss(style_logits),
             "adversarial": adversarial_loss(judged),
-            "naming": naming_loss(for_each_style(network.named_tokens, own, streams.codes), batch),
+            "naming": naming_loss(named, batch),
         }
         # A term of weight 0 is left out, so that the compiler drops its work.
         terms = {name: term for name, term in terms.items() if getattr(config, f"{name}_weight")}
@@ -106,9 +107,9 @@ class Objective:
         self, params: Params, batch: Batch, key: PRNGKeyArray
     ) -> tuple[Scalar, Metrics]:
         streams = batch.get("streams") or self._streams(params["generator"], batch, key)
-        own = self._discriminate(params, *self._transferred((streams.z, batch["source"])))
+        real = self._discriminate(params, *self._transferred((streams.z, batch["source"])))
         transferred = self._discriminate(params, streams.transferred, streams.arrived)
-        return discriminator_loss(own, transferred), {}
+        return discriminator_loss(real, transferred), {}
 
     def _discriminate(self, params: Params, z: Sequences, tokens: Array) -> Logits:
         apply = self.network.discriminator.apply
@@ -128,9 +129,8 @@ class Objective:
         swapped = jax.random.bernoulli(swap_key, config.swap, (*source.shape[:2], 1))
         used = jax.tree.map(lambda code: jnp.where(swapped, jnp.roll(code, 1, 1), code), codes)
         if config.mean_codes:  # the mean code asks for no word, so the decoder writes what fits
-            plain = jax.random.bernoulli(
-                jax.random.fold_in(key, 4), config.mean_codes, swapped.shape
-            )
+            mean_key = jax.random.fold_in(key, 4)
+            plain = jax.random.bernoulli(mean_key, config.mean_codes, swapped.shape)
             used = jax.tree.map(lambda x: jnp.where(plain, x.mean(1, keepdims=True), x), used)
         if config.code_noise:
             noise = config.code_noise * jax.random.normal(noise_key, used.mean.shape)
@@ -164,7 +164,7 @@ class Objective:
 
         crossed = for_each_style(cross, params, streams.transferred, streams.arrived)
         bridged, content = (jnp.roll(values, -streams.shift, 0) for values in crossed)
-        z = adain(content, source != PAD, *streams.own_codes)
+        z = adain(content, source != PAD, *streams.source_codes)
         likelihood = for_each_style(network.log_likelihood, params, z, source, target)
         return (
             reconstruction_loss(likelihood, target),

@@ -2,12 +2,10 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import ClassVar
 
 import numpy as np
 from jaxtyping import Int, PRNGKeyArray
 
-from stx_jax import mesh
 from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings
 from stx_jax.contracts import Batch, Dial, Params, Tables, Update
@@ -17,29 +15,25 @@ from stx_jax.methods.onetomany.donors import Donors
 from stx_jax.methods.onetomany.generation import ALWAYS_HIDE_ONE, THRESHOLDS, Generator
 from stx_jax.methods.onetomany.losses import Objective
 from stx_jax.methods.onetomany.network import Network
-from stx_jax.methods.protocol import Variants
 from stx_jax.methods.words.adapter import WordCandidates, WordMethod, WordRequest
-from stx_jax.methods.words.hiding import ended, hide_words
+from stx_jax.methods.words.hiding import hide_words
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
-from stx_jax.style.word_ids import END
 
 
 class OneToMany(WordMethod):
     paper = "Lin et al. (2020)"
-    model_config: ClassVar[type] = config.ModelConfig
-    decode_config: ClassVar[type] = config.DecodeConfig
-    presets: ClassVar[Variants] = config.PRESETS
-    recipes: ClassVar[Variants] = config.RECIPES
-    options: ClassVar[frozenset[str]] = frozenset({"like"})
+    model_config = config.ModelConfig
+    decode_config = config.DecodeConfig
+    presets = config.PRESETS
+    recipes = config.RECIPES
+    options = frozenset({"like"})
     one_draw = config.ONE_DRAW
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary, tables: Tables) -> None:
         super().__init__(settings, vocabulary, tables)
-        dtype = mesh.compute_dtype(settings.train.precision)
-        self.network = Network(
-            settings.model, self.vocabulary.tokenizer.size, vocabulary.style_count, dtype
-        )
+        size, styles = self.vocabulary.tokenizer.size, vocabulary.style_count
+        self.network = Network(settings.model, size, styles, self.dtype)
         self.generator = Generator(self.network, settings, self.vocabulary)
         self._donors: Donors | None = None
 
@@ -62,13 +56,13 @@ class OneToMany(WordMethod):
         )
         length = words.shape[-1] + 1
         batch = {
-            "source": vocabulary.spell(ended(hidden, END), length + model.loose_masks)[0],
-            "target": vocabulary.spell(ended(words, END), length)[0],
+            "source": vocabulary.spell(hidden, length + model.loose_masks),
+            "target": vocabulary.spell(words, length),
         }
         if self._donors:
             donated = sample.uniform(1) < model.donors
             example = np.where(donated, self._donors.of(words, hidden, sample), words)
-            batch["example"] = vocabulary.spell(ended(example, END), length)[0]
+            batch["example"] = vocabulary.spell(example, length)
         return batch
 
     def init(self, key: PRNGKeyArray) -> Params:

@@ -6,9 +6,10 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from stx_jax.contracts import IMPOSSIBLE
 from stx_jax.nn.conv import HALF, KERNEL, EncoderBlock, GatedConv
 from stx_jax.nn.dense import Dense
-from stx_jax.nn.masked import IMPOSSIBLE, neighbours, sentence_mean
+from stx_jax.nn.masked import neighbours, sentence_mean
 
 Sequences = Float[Array, "*rows length width"]
 Real = Bool[Array, "*rows length"]

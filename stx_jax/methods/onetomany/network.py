@@ -8,13 +8,13 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from stx_jax.contracts import Params
+from stx_jax.contracts import IMPOSSIBLE, Params
 from stx_jax.methods.onetomany import modules
 from stx_jax.methods.onetomany.config import ModelConfig
 from stx_jax.methods.onetomany.modules import Decoded, Sequences, StyleCode
 from stx_jax.nn.dense import project
 from stx_jax.nn.losses import token_log_likelihood
-from stx_jax.nn.masked import IMPOSSIBLE, after_start, sinusoids
+from stx_jax.nn.masked import after_start, sinusoids
 from stx_jax.style.word_ids import MASK, PAD
 
 Tokens = Int[Array, "rows length"]
@@ -52,8 +52,8 @@ class Network:
 
         def stack(make: Callable[..., Any], *inputs: Any, shared: bool = False) -> Any:
             copies = 1 if shared else self.styles
-            own = next(keys)
-            each = jnp.stack([own] * copies) if config.same_start else jax.random.split(own, copies)
+            key = next(keys)
+            each = jnp.stack([key] * copies) if config.same_start else jax.random.split(key, copies)
             return jax.vmap(lambda key: make(key, *inputs))(each)
 
         def table(key: PRNGKeyArray) -> Float[Array, "vocab width"]:

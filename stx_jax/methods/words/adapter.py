@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Int
 
+from stx_jax import mesh
 from stx_jax.batches.batching import Sample
 from stx_jax.config import DataConfig, RewriteConfig, Settings, within
 from stx_jax.contracts import Batch, Candidate, Params, Request, Tables
@@ -18,7 +19,7 @@ from stx_jax.corpora.corpus import Corpus
 from stx_jax.decoding.fixed_shapes import MAX_TOKENS
 from stx_jax.errors import UsageError
 from stx_jax.methods.protocol import Method
-from stx_jax.methods.words.alignment import all_changes, allowed_changes
+from stx_jax.methods.words.alignment import allowed_changes, differences
 from stx_jax.methods.words.sentence import Sentence, read_sentence
 from stx_jax.methods.words.splice import splice
 from stx_jax.methods.words.tokenizer import Tokenizer
@@ -31,6 +32,14 @@ from stx_jax.text.edits import Edit, Span, apply_edits
 Words = tuple[str, ...]
 WordCandidates = list[tuple[Words, float]]  # each with its score
 _TOKENIZER = "tokenizer.model"
+SMALL_PRESET: dict[str, Any] = {  # the part that our word methods agree on
+    "data.vocab_size": 3000,
+    "model.width": 128,
+    "optimizer.learning_rate": 5e-3,
+    "optimizer.warmup_steps": 50,
+    "optimizer.decay_steps": 300,
+    "train.batch_size": 128,
+}
 
 
 class WordRequest(NamedTuple):
@@ -92,6 +101,7 @@ class WordMethod(Method):
             self.vocabulary = TokenVocabulary(vocabulary, Tokenizer(tables[_TOKENIZER]))
         except (RuntimeError, ValueError) as error:  # where no hash vouched for it
             raise UsageError(f"The model's {_TOKENIZER} is damaged. Copy it again.") from error
+        self.dtype = mesh.compute_dtype(settings.train.precision)
         # A sentence comes back at each level that is tried, and so do many of its candidates.
         self._write = functools.lru_cache(4096)(self._written)
         self.read = functools.lru_cache(2048)(functools.partial(read_sentence, self.vocabulary))
@@ -109,14 +119,9 @@ class WordMethod(Method):
         return np.add.reduceat(self.vocabulary.token_counts[text.words], text.offsets[:-1])
 
     def make_batch(self, sample: Sample, text: EncodedText) -> Batch:
-        return self.word_batch(self.sampled_words(sample, text), sample)
-
-    def sampled_words(
-        self, sample: Sample, text: EncodedText
-    ) -> Int[np.ndarray, "styles rows length"]:
         words = text.padded(sample.rows, sample.length)
         words[np.cumsum(self.vocabulary.token_counts[words], axis=-1) > sample.length] = PAD
-        return words
+        return self.word_batch(words, sample)
 
     def fits(self, text: str) -> bool:
         words = self.read(text, ()).words
@@ -130,8 +135,8 @@ class WordMethod(Method):
         sentences = [self.read(request.text, request.protected) for request in requests]
         found = self.generate_words(params, tables, list(map(self._folded, requests, sentences)))
         return [
-            [self._candidate(request, words, score) for words, score in own]
-            for request, own in zip(requests, found, strict=True)
+            [self._candidate(request, words, score) for words, score in scored]
+            for request, scored in zip(requests, found, strict=True)
         ]
 
     def _folded(self, request: Request, sentence: Sentence) -> WordRequest:
@@ -153,7 +158,7 @@ class WordMethod(Method):
         """The rewrite in the source's case and spacing, and its edits."""
         sentence, prune = self.read(text, kept), self.settings.rewrite.prune
         if raw:
-            changes = all_changes(sentence, words)
+            changes = differences(sentence.words, words)
         else:
             changes = allowed_changes(sentence, words, self.vocabulary, direction, prune)
         edits = tuple(splice(sentence, changes, self.vocabulary))

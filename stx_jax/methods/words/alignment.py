@@ -1,7 +1,7 @@
 """Finds what a candidate changed, and keeps only the changes that may be made."""
 
 import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from stx_jax.methods.words.sentence import Sentence
@@ -41,7 +41,7 @@ def allowed_changes(
         added = vocabulary.leaning(vocabulary.ids(change.words), *direction[::-1])
         return max([*source_leaning[change.start : change.end], *added]) >= _TELLING
 
-    changes, proposed = [], list(_differences(sentence.words, candidate))
+    changes, proposed = [], differences(sentence.words, candidate)
     for change in proposed:
         if may_be_made(change):
             changes += [change] if not prune or moves_style(change) else []
@@ -53,13 +53,9 @@ def allowed_changes(
         return []
     if vocabulary.form.apostrophes == "clitic" and changes:
         whole = _mend_negations(words, sentence.words)
-        mended = proposed if whole == list(candidate) else list(_differences(sentence.words, whole))
+        mended = proposed if whole == list(candidate) else differences(sentence.words, whole)
         return mended if all(map(may_be_made, mended)) else changes
     return changes
-
-
-def all_changes(sentence: Sentence, candidate: Sequence[str]) -> list[Change]:
-    return list(_differences(sentence.words, candidate))
 
 
 def changed_words(words: Sequence[str], changes: Sequence[Change]) -> tuple[str, ...]:
@@ -69,11 +65,13 @@ def changed_words(words: Sequence[str], changes: Sequence[Change]) -> tuple[str,
     return tuple(result)
 
 
-def _differences(source: Sequence[str], candidate: Sequence[str]) -> Iterator[Change]:
+def differences(source: Sequence[str], candidate: Sequence[str]) -> list[Change]:
     matcher = difflib.SequenceMatcher(None, source, candidate, autojunk=False)
-    for kind, start, end, first, last in matcher.get_opcodes():
-        if kind != "equal":
-            yield Change(start, end, tuple(candidate[first:last]))
+    return [
+        Change(start, end, tuple(candidate[first:last]))
+        for kind, start, end, first, last in matcher.get_opcodes()
+        if kind != "equal"
+    ]
 
 
 def _mend_negations(words: Sequence[str], source: Sequence[str]) -> list[str]:

@@ -34,8 +34,3 @@ def hide_words(
     empty_mask = (sample.uniform(width) < _EMPTY_MASK) & (words != PAD)
     before = np.where((hidden | empty_mask) & ~follows_hidden, MASK, PAD)
     return np.stack([before, np.where(hidden, PAD, words)], axis=-1).reshape(*words.shape[:2], -1)
-
-
-def ended(words: Int[np.ndarray, "*rows words"], end: int) -> Int[np.ndarray, "*rows words+1"]:
-    """With one more word after each row's last; spelling squeezes out the padding between."""
-    return np.concatenate([words, np.full((*words.shape[:-1], 1), end, words.dtype)], axis=-1)

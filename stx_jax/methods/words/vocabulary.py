@@ -7,7 +7,7 @@ from jaxtyping import Int
 
 from stx_jax.methods.words.tokenizer import Tokenizer
 from stx_jax.style.vocabulary import Vocabulary
-from stx_jax.style.word_ids import PAD, SPECIAL_COUNT, UNKNOWN
+from stx_jax.style.word_ids import END, PAD, SPECIAL_COUNT, UNKNOWN
 
 RARE_WORD = "_rare_"  # what a model reads and writes in place of each word that is kept from it
 
@@ -40,19 +40,16 @@ class TokenVocabulary(Vocabulary):
 
     def spell(
         self, words: Int[np.ndarray, "*rows words"], length: int
-    ) -> tuple[Int[np.ndarray, "*rows length"], Int[np.ndarray, "*rows length"]]:
-        """Tokens of word ids, with PAD words squeezed out, and the column of each token's word."""
+    ) -> Int[np.ndarray, "*rows length"]:
+        """The tokens of word ids and then END, with PAD words squeezed out."""
         flat, offsets = self._pieces
-        rows = words.reshape(-1, words.shape[-1])
+        rows = np.pad(words.reshape(-1, words.shape[-1]), [(0, 0), (0, 1)], constant_values=END)
         sizes = self.token_counts[rows]
         cell = np.repeat(np.arange(rows.size), sizes.ravel())
-        row, column = np.divmod(cell, rows.shape[1])
+        row = cell // rows.shape[1]
         in_word = np.arange(len(cell)) - (np.cumsum(sizes) - sizes.ravel())[cell]
         position = (np.cumsum(sizes, axis=1) - sizes).ravel()[cell] + in_word
         fits = position < length
         tokens = np.full((len(rows), length), PAD, np.int32)
-        columns = np.zeros_like(tokens)
         tokens[row[fits], position[fits]] = flat[offsets[rows.ravel()[cell]] + in_word][fits]
-        columns[row[fits], position[fits]] = column[fits]
-        shape = (*words.shape[:-1], length)
-        return tokens.reshape(shape), columns.reshape(shape)
+        return tokens.reshape(*words.shape[:-1], length)
