@@ -2,9 +2,8 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
-import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from stx_jax.config import OptimizerSpec
@@ -70,22 +69,6 @@ class Candidate(NamedTuple):
     text: str  # the whole sentence
     score: float = 0.0  # in nats, higher is better; comparable between levels
     edits: tuple[Edit, ...] = ()  # found by aligning, unless the writer worked in edits
-
-
-class StyleScorer(Protocol):
-    def logits(self, texts: Sequence[str]) -> Float[np.ndarray, "texts styles"]: ...
-
-    def probabilities(self, texts: Sequence[str]) -> Float[np.ndarray, "texts styles"]:
-        logits = self.logits(texts)
-        return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
-
-
-class Judge(NamedTuple):
-    """A writer's own sense of style. Each logit says whether a style is anywhere in the text."""
-
-    scorer: StyleScorer
-    weight: Callable[[float], float] = lambda level: 1.0  # in the ranking
-    again: bool = False  # a half-done rewrite goes back to the writer as a `draft`
 
 
 class Dial(NamedTuple):

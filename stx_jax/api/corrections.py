@@ -90,11 +90,11 @@ def _corpus_of(run: RunDirectory, styles: tuple[str, ...], text: EncodedText) ->
 
 def _without_held_out(corpus: Corpus, lines: Mapping[str, list[str]]) -> Corpus:
     """A corrected sentence is learnt even if it was held out, so it can be held out no longer."""
-    keys = {sentence_key(line) for own in lines.values() for line in own}
+    keys = {sentence_key(line) for of_style in lines.values() for line in of_style}
     dev, test = (
         {
-            style: [line for line in own if sentence_key(line) not in keys]
-            for style, own in split.items()
+            style: [line for line in of_style if sentence_key(line) not in keys]
+            for style, of_style in split.items()
         }
         for split in (corpus.dev, corpus.test)
     )

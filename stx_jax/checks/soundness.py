@@ -49,19 +49,19 @@ def fit(
     known, yes = ~np.isnan(labels), np.nan_to_num(labels)
 
     def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = [matrix @ own for matrix, own in zip(matrices, np.split(flat, cuts), strict=True)]
+        odds = [matrix @ part for matrix, part in zip(matrices, np.split(flat, cuts), strict=True)]
         each = special.expit(np.stack(odds, axis=1)).clip(1e-6, 1 - 1e-6)
         chances = np.column_stack([each, each.prod(axis=1)])
         loss = -np.sum(known * np.log(np.where(yes, chances, 1 - chances)))
         by_log = known * (chances - yes) / (1 - chances)
         by_odds = (by_log[:, :-1] + by_log[:, -1:]) * (1 - each)
-        slope = np.concatenate([own @ m for own, m in zip(by_odds.T, matrices, strict=True)])
+        slope = np.concatenate([column @ m for column, m in zip(by_odds.T, matrices, strict=True)])
         return loss + pull * np.sum((flat - start) ** 2) / 2, slope + pull * (flat - start)
 
     found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B").x
     return {
-        question: dict(zip(prior[question], own.round(3).tolist(), strict=True))
-        for question, own in zip(QUESTIONS, np.split(found, cuts), strict=True)
+        question: dict(zip(prior[question], part.round(3).tolist(), strict=True))
+        for question, part in zip(QUESTIONS, np.split(found, cuts), strict=True)
     }
 
 

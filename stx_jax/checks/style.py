@@ -8,8 +8,7 @@ import numpy as np
 
 from stx_jax.checks.protocol import OFF_STYLE, Tier, Trial, Verdict
 from stx_jax.config import RewriteConfig
-from stx_jax.contracts import Judge, StyleScorer
-from stx_jax.style.classifier import log_odds
+from stx_jax.style.scorer import Judge, StyleScorer, log_odds
 
 _MORE_SO = 1.0  # nats by which an intensified sentence must outdo its source
 _HALF_DONE = 0.3  # the chance that another style is still there

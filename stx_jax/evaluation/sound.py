@@ -11,7 +11,7 @@ from stx_jax.corpora.corpus import Corpus
 from stx_jax.evaluation import overlap
 from stx_jax.evaluation.judges.panel import Panel
 from stx_jax.evaluation.outside import OutsideJudges
-from stx_jax.style.classifier import log_odds
+from stx_jax.style.scorer import log_odds
 
 _JOINT = re.compile(r"[,;:.!?] |\b(?:and|but)\b", re.IGNORECASE)
 _SURE = 8.0  # nats, past which a classifier's odds say no more

@@ -10,12 +10,13 @@ from jaxtyping import Float, Int, PRNGKeyArray
 
 from stx_jax.batches.batching import Sample
 from stx_jax.config import DataConfig, ModelSettings, NoFields, RewriteConfig, Settings
-from stx_jax.contracts import Batch, Candidate, Dial, Judge, Params, Request, Tables, Update
+from stx_jax.contracts import Batch, Candidate, Dial, Params, Request, Tables, Update
 from stx_jax.corpora.cleaning import MAX_WORDS
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.errors import UsageError
 from stx_jax.run.model import Prepared
 from stx_jax.style.encoded import EncodedText
+from stx_jax.style.scorer import Judge
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.text.edits import Span
 

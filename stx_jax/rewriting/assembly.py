@@ -34,7 +34,9 @@ class Plan:
 
 def assemble(plan: Plan, ranked: Sequence[Sequence[Scored]]) -> Result:
     """Each rewrite is as good as its worst sentence."""
-    changed = {offset: own for offset, own in zip(plan.requests, ranked, strict=True) if own}
+    changed = {
+        offset: choices for offset, choices in zip(plan.requests, ranked, strict=True) if choices
+    }
     if not changed:
         edits = plan.source_edits(())
         text = apply_edits(plan.source, edits)
@@ -44,13 +46,15 @@ def assemble(plan: Plan, ranked: Sequence[Sequence[Scored]]) -> Result:
         )
     rewrites: dict[str, Rewrite] = {}
     for rank in range(max(map(len, ranked))):
-        parts = {offset: own[rank % len(own)] for offset, own in changed.items()}
-        own_edits = (e.shifted(at) for at, part in parts.items() for e in part.candidate.edits)
-        edits = plan.source_edits(own_edits)
+        parts = {offset: choices[rank % len(choices)] for offset, choices in changed.items()}
+        made = (e.shifted(at) for at, part in parts.items() for e in part.candidate.edits)
+        edits = plan.source_edits(made)
         flags = tuple(dict.fromkeys(flag for part in parts.values() for flag in part.flags))
         measured = [part.measures for part in parts.values()]
-        worst: dict[str, Any] = {name: min(own[name] for own in measured) for name in measured[0]}
+        worst: dict[str, Any] = {
+            name: min(measures[name] for measures in measured) for name in measured[0]
+        }
         text = apply_edits(plan.source, edits)
         rewrites.setdefault(text, Rewrite(text, edits=edits, flags=flags, **worst))
-    missed = any(not own or own[0].tier == Tier.MISSED for own in ranked)
+    missed = any(not choices or choices[0].tier == Tier.MISSED for choices in ranked)
     return Result(plan.source, tuple(rewrites.values()), "missed_style" if missed else "ok")

@@ -58,7 +58,7 @@ def _with_forms(entries: tuple[tuple[str, str], ...]) -> Glossary:
     plurals = [(plural(p), plural(w)) for p, w in entries]
     return {
         unicodedata.normalize(form, phrase): wanted
-        for phrase, wanted in [*entries, *(own for own in plurals if fold(own[0]) not in named)]
+        for phrase, wanted in [*entries, *(pair for pair in plurals if fold(pair[0]) not in named)]
         for form in ("NFC", "NFD")
     }
 

@@ -65,9 +65,11 @@ class CorpusGuards(Guards):
         self._carriers = functools.cache(functools.partial(style_carriers, vocabulary, classifier))
         self._frequency = (vocabulary.counts / vocabulary.totals[:, None]).max(axis=0)
         common = np.flatnonzero(self._frequency >= _RARE_IF_SHORT).tolist()
-        own = {vocabulary.words[word] for word in common} & (FUNCTION_WORDS | OTHER_FUNCTION_WORDS)
-        is_english = len(own & FUNCTION_WORDS) >= len(own) / 2
-        words = Language().function_words if is_english else own
+        in_corpus = {vocabulary.words[word] for word in common} & (
+            FUNCTION_WORDS | OTHER_FUNCTION_WORDS
+        )
+        is_english = len(in_corpus & FUNCTION_WORDS) >= len(in_corpus) / 2
+        words = Language().function_words if is_english else in_corpus
         self._language = Language(words, vocabulary.index)
         # Where much of a corpus is speech, quoting may be part of a style.
         self._keeps_quotations = bool(

@@ -44,8 +44,8 @@ def choose(found: Sequence[Scored], count: int, variety: float, form: TextForm) 
     left = [scored for scored in found if scored is not chosen[0]]
 
     def worth(scored: Scored) -> float:
-        own, others = grams[scored.candidate.text], [grams[s.candidate.text] for s in chosen]
-        distances = [1 - len(own & other) / len(own | other) for other in others]
+        ngrams, others = grams[scored.candidate.text], [grams[s.candidate.text] for s in chosen]
+        distances = [1 - len(ngrams & other) / len(ngrams | other) for other in others]
         distance = (min(distances) + sum(distances) / len(distances)) / 2
         return scored.value - _TIER_COST[scored.tier] + variety * distance
 

@@ -12,7 +12,7 @@ from stx_jax.checks.facts import oversteps
 from stx_jax.checks.protocol import NO_STYLE, Check, barring
 from stx_jax.checks.style import PurityCheck, StyleCheck
 from stx_jax.config import RewriteConfig
-from stx_jax.contracts import Request, StyleScorer
+from stx_jax.contracts import Request
 from stx_jax.errors import UsageError
 from stx_jax.methods.protocol import Writer
 from stx_jax.rewriting.assembly import Plan, assemble
@@ -26,6 +26,7 @@ from stx_jax.rewriting.results import Result
 from stx_jax.rewriting.search import Generate, Search
 from stx_jax.rewriting.stopping import in_steps
 from stx_jax.run.model import Prepared, Trained
+from stx_jax.style.scorer import StyleScorer
 from stx_jax.text.edits import Span
 from stx_jax.text.protection import links, occurrences, placeholders
 from stx_jax.text.structure import prose_sentences

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Float, Int
 
-from stx_jax.contracts import StyleScorer
 from stx_jax.style.artefacts import without_artefacts
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.privacy import numbered_by_content, sentence_counts
+from stx_jax.style.scorer import StyleScorer
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.style.word_ids import END, START, UNKNOWN
 
@@ -72,11 +72,6 @@ class NgramClassifier(StyleScorer):
     def word_pairs(self) -> tuple[Int[np.ndarray, " pairs"], Int[np.ndarray, " pairs"]]:
         """The first and second words of the pairs that several sentences have."""
         return np.divmod(self.features[self.features >> 32 > 0], 1 << 32)
-
-
-def log_odds(logits: Float[np.ndarray, "*rows styles"], style: int) -> Float[np.ndarray, "*rows"]:
-    """Of one style against all the others."""
-    return logits[..., style] - np.logaddexp.reduce(np.delete(logits, style, axis=-1), axis=-1)
 
 
 def _feature_keys(

@@ -11,7 +11,8 @@ from stx_jax.backbones.linear import Weights
 from stx_jax.checks.critic import meaning, seams
 from stx_jax.checks.critic.reading import Reader, Reading, Scale, compared
 from stx_jax.checks.critic.style_head import style_logits
-from stx_jax.style.classifier import NgramClassifier, log_odds
+from stx_jax.style.classifier import NgramClassifier
+from stx_jax.style.scorer import log_odds
 from stx_jax.style.vocabulary import Vocabulary
 
 _SURE = 4.0  # nats, past which odds say no more

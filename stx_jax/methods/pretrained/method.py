@@ -18,18 +18,7 @@ from stx_jax.backbones.hub import Pin, Pretrained
 from stx_jax.backbones.linear import with_kernels_in
 from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings
-from stx_jax.contracts import (
-    Batch,
-    Candidate,
-    Dial,
-    Judge,
-    Metrics,
-    Params,
-    Request,
-    StyleScorer,
-    Tables,
-    Update,
-)
+from stx_jax.contracts import Batch, Candidate, Dial, Metrics, Params, Request, Tables, Update
 from stx_jax.corpora.cleaning import MAX_WORDS
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.methods.pretrained import config, model
@@ -40,6 +29,7 @@ from stx_jax.methods.pretrained.rows import Rows
 from stx_jax.methods.pretrained.surface import shown
 from stx_jax.methods.protocol import Method, Variants
 from stx_jax.style.encoded import EncodedText
+from stx_jax.style.scorer import Judge, StyleScorer
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.text.edits import Span
 
