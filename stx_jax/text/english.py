@@ -19,6 +19,8 @@ LIGHT_WORDS = _words(
     even ever always all at of to for with and but also more most much such absolutely definitely
     truly way only still which"""
 )
+CLAUSE_JOINTS = ("and", "but", ",")
+AGREEING_JOINTS = (",", "and", ";", "，")  # between clauses that are likely in one style
 TAKE_NT = _words("is are was were do does did has have had could would should must need")
 # Benchmarks write "can't" as "ca n't", so these stems are words only before that clitic.
 STEMS_BEFORE_NT = {"can": "ca", "will": "wo", "shall": "sha"}

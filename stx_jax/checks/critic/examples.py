@@ -10,8 +10,8 @@ from stx_jax.style.artefacts import with_random_artefacts
 from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.text.english import AGREEING_JOINTS
 
-_JOINTS = (",", "and", ";", "，")
 _SPLICED = 0.4  # of the examples
 _SAME_STYLE = 0.3  # of the spliced ones, so that a splice alone is no sign of two styles
 _SURE = 0.9  # that a half is in its sentence's style, since many a clause has none
@@ -36,7 +36,7 @@ def examples(
         """The first ends in a joint, and the second is what follows one or a whole sentence."""
         for _ in range(_TRIES):
             line = text.line(text.draw(style, generator))
-            cuts = [word.end for word in form.split(line)[:-1] if word.text in _JOINTS]
+            cuts = [word.end for word in form.split(line)[:-1] if word.text in AGREEING_JOINTS]
             if is_first and not cuts:
                 continue
             cut = generator.choice(cuts or [0])

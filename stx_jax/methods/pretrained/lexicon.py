@@ -11,7 +11,7 @@ from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.style.word_ids import UNKNOWN
-from stx_jax.text.english import DEGREES, LIGHT_WORDS, NEGATIONS
+from stx_jax.text.english import CLAUSE_JOINTS, DEGREES, LIGHT_WORDS, NEGATIONS
 
 _TELLING = 1.3  # nats by which a style word is likelier in its style, and that it gives a sentence
 _OPPOSITES = 0.4  # the cosine of two words that stand in for each other perfectly
@@ -35,7 +35,7 @@ class Lexicon:
             return set(vocabulary.ids(words)) - {UNKNOWN}
 
         self._meanings = meanings
-        self.negations, self.joints = known(NEGATIONS), known(["and", "but", ","])
+        self.negations, self.joints = known(NEGATIONS), known(CLAUSE_JOINTS)
         self.likeness = functools.lru_cache(1 << 16)(self._likeness)
         self.light = self.negations | known(LIGHT_WORDS) | known(DEGREES)
         odds = classifier.weights[:, style] - classifier.weights[:, other]
