@@ -21,7 +21,8 @@ AXIS = "devices"
 _SMALLEST_SHARDED = 1024  # elements; splitting less costs more than it saves
 _AMPERE = 8  # a compute capability
 _meetings = itertools.count()
-_P, _T = ParamSpec("_P"), TypeVar("_T")
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 
 def global_mesh() -> Mesh:

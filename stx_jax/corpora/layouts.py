@@ -105,7 +105,7 @@ def _read_native(folder: epath.Path, names: list[str], encoding: str) -> Corpus:
     train, dev, test = (
         {s: read_sentences(folder / f"{split}.{s}.txt", encoding) for s in styles}
         if split in splits
-        else {style: [] for style in styles}
+        else {style: list[str]() for style in styles}
         for split in SPLITS
     )
     corpus = Corpus(styles, train, dev, test)

@@ -106,7 +106,7 @@ def _first_of(found: set[Status]) -> Status:
 def _rewrite(text: str, parts: _Answered, rank: int) -> Rewrite:
     edits: list[Edit] = []
     used: list[Rewrite] = []
-    scores, flags = [], []
+    scores, flags = [], list[str]()
     for part, answers in parts:
         chosen = {e: result.rewrites[rank % len(result.rewrites)] for e, result in answers.items()}
         wanted: dict[int, list[Edit]] = {}
