@@ -27,7 +27,11 @@ STEMS_BEFORE_NT = {"can": "ca", "will": "wo", "shall": "sha"}
 AFTER_APOSTROPHE = _words("t s m d re ve ll")
 AUXILIARIES = TAKE_NT - {"need"} | _words("am be been can cannot will shall may might ca wo")
 PRONOUNS = _words("i me we us you u he him she it they them")
-CLAUSE_WORDS = AUXILIARIES | PRONOUNS | AFTER_APOSTROPHE
+_CHAT_CLAUSE_WORDS = _words(
+    """im ive dont cant wont didnt doesnt isnt wasnt thats ur r ya imma gonna wanna gotta dunno pls
+    plz please thx thanx ty sry soz"""
+)
+CLAUSE_WORDS = AUXILIARIES | PRONOUNS | AFTER_APOSTROPHE | _CHAT_CLAUSE_WORDS
 FUNCTION_WORDS = (
     NEGATIONS
     | DEGREES
@@ -62,7 +66,7 @@ WORDING_HEADINGS = _words("becomes replacement preferred to target new after")
 INSIDE_A_NAME = _words("of & . 's de van") | {"of the"}
 AFTER_A_SUBJECT = _words(
     """was is has had did does will would wo could never always said told took gave made kept left
-    wasn't isn't didn't doesn't won't wouldn't 's from"""
+    wasn't isn't didn't doesn't won't wouldn't wasnt isnt didnt doesnt wont 's from"""
 )
 INDEFINITE_PRONOUNS = _words("nothing nobody none everything everyone everybody")
 

@@ -40,6 +40,11 @@ def test_a_few_words_with_no_clause_are_a_fragment(text):
     assert is_fragment(text) and not is_fragment(f"it was {text}")
 
 
+@pytest.mark.parametrize("text", ["im running late", "dont forget ur keys", "pls check it"])
+def test_a_short_message_is_no_fragment(text):
+    assert not is_fragment(text)
+
+
 @pytest.mark.parametrize("words", [None, {"awesome", "service", "horrible", "terrible", "tacos"}])
 @pytest.mark.parametrize(
     ("text", "is_foreign"),
