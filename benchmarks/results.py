@@ -14,7 +14,7 @@ from stx_jax.evaluation import ratings, systems
 from stx_jax.evaluation.outside import OutsideJudges
 from stx_jax.evaluation.scoring import Scorer, Table
 from stx_jax.evaluation.split import Outputs
-from stx_jax.evaluation.tables.cells import TITLES
+from stx_jax.evaluation.tables import cells
 from stx_jax.evaluation.tables.files import markdown_grid, to_markdown
 from stx_jax.formats.readers import read_lines
 from stx_jax.run.directory import RunDirectory
@@ -93,13 +93,20 @@ def correlation_table(corpus: Corpus, path: Path, outside: OutsideJudges | None)
     rhos = ratings.correlations(corpus, rated, outside)
     body = [
         [title, *(f"{rho:.2f}" for rho in rhos[name].values())]
-        for name, title in (TITLES | PARTS).items()
+        for name, title in (cells.TITLES | PARTS).items()
         if name in rhos
     ]
     headings = ["Score", "Style rating", "Content rating", "Grammar rating", "Lowest of the three"]
     return (
         markdown_grid(headings, body) + f"\nSpearman's correlation over {len(rated):,} outputs.\n"
     )
+
+
+def sound_table(table: Table) -> str:
+    found = [(row.system, row.cell("sound")) for row in cells.rows(table) if "sound" in row.scores]
+    found.sort(key=lambda entry: -(entry[1].value or 0))
+    body = [[system, f"{cell.text} <sub>{cell.interval_text}</sub>"] for system, cell in found]
+    return markdown_grid(["System", "Sound"], body) + f"\nSignature: `{table['signature']}`\n"
 
 
 def replace_section(page: str, name: str, text: str) -> str:
@@ -114,6 +121,8 @@ def rebuild(args: argparse.Namespace) -> None:
     corpora = {name: read_folder(folder) for name, folder in folders.items() if folder.is_dir()}
     if not corpora:
         raise UsageError(f"{args.data} has no corpus. It must hold {', '.join(FOLDERS.values())}.")
+    if args.only_sound and args.outside is None:
+        raise UsageError("--only-sound needs --outside.")
     own = own_runs(args.run, corpora)
     others = {name: published(folders[name], corpus) for name, corpus in corpora.items()}
     known = sorted({"copy", "human"}.union(*own.values(), *others.values()))
@@ -124,6 +133,10 @@ def rebuild(args: argparse.Namespace) -> None:
         for taken in own[name].keys() & {"copy", "human", *others[name]}:
             raise UsageError(f"{taken!r} is already a row of the {name} table. Rename the run.")
         runs = own[name] | others[name]
+        if args.only_sound:
+            if name not in args.outside_on:
+                continue
+            runs = {system: runs[system] for system in args.outside or runs if system in runs}
         table = Scorer(corpus).table(runs)
         outside = OutsideJudges() if args.outside is not None and name in args.outside_on else None
         if outside:
@@ -133,7 +146,10 @@ def rebuild(args: argparse.Namespace) -> None:
             others[name], key=lambda s: (-scores[s].get("sound", 0), -scores[s]["joint"])
         )
         order = [system for system in scores if system not in others[name]] + ranked
-        sections[name] = to_markdown(table | {"systems": {s: scores[s] for s in order}})
+        if args.only_sound:
+            sections[f"{name} sound"] = sound_table(table)
+        else:
+            sections[name] = to_markdown(table | {"systems": {s: scores[s] for s in order}})
         if (rated := folders[name] / "human_ratings.tsv").exists():
             sections[f"{name} ratings"] = correlation_table(corpus, rated, outside)
     page = "".join(f"{line}\n" for line in read_lines(args.page))
@@ -150,6 +166,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     add("--run", action="append", default=[], metavar="[CORPUS:]NAME=RUN_DIR", help="default: yelp")
     add("--outside", nargs="*", metavar="SYSTEM", help="outside judges for these, or for all")
     add("--outside-on", nargs="+", choices=FOLDERS, default=["yelp"], help="default: yelp")
+    add("--only-sound", action="store_true", help="rebuild the tables that have `sound` alone")
     add("--page", type=Path, default=PAGE)
     try:
         rebuild(parser.parse_args(arguments))

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import sacrebleu
 
+from stx_jax.checks import soundness
 from stx_jax.corpora.corpus import Corpus, Direction
 from stx_jax.errors import UsageError, unknown
 from stx_jax.evaluation import overlap
@@ -112,6 +113,7 @@ class Scorer:
         if self._outside:
             parts["outside"] = f"{self._outside.classifier},{self._outside.language_model}"
             parts["embedder"] = self._outside.embedder
+            parts["sound"] = hashlib.sha256(soundness.SHIPPED.read_text().encode()).hexdigest()[:8]
         return "|".join(f"{key}:{value}" for key, value in parts.items())
 
     def _measure(self, outputs: Outputs, references: References | None = None) -> Measured:
