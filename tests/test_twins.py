@@ -10,6 +10,7 @@ torch = pytest.importorskip("torch")
 
 
 @pytest.mark.parametrize("beams", [1, 3])
+@pytest.mark.slow
 def test_the_twins_write_what_we_write(beams, monkeypatch):
 
     from timing import ours

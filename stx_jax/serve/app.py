@@ -96,7 +96,7 @@ def _model_routes(service: Service) -> APIRouter:
 
 async def _refused(_: Request, error: UsageError) -> Response:
     """A request's fields have the names of Python's options."""
-    return json_response({"detail": str(error)}, 422)
+    return json_response({"detail": error.spelt(lambda name, _: name)}, 422)
 
 
 async def _unreadable(_: Request, error: Exception) -> Response:

@@ -76,6 +76,7 @@ def test_the_cached_tree_gives_the_scores_of_whole_sentences(kind, tmp_path):
             np.testing.assert_allclose(scores, wanted[list(tokens)], atol=1e-3)
 
 
+@pytest.mark.slow
 def test_what_is_generated_scores_as_it_was_generated(tmp_path):
     base = Base(Pretrained(write_base(tmp_path)))
     weights = base.weights()

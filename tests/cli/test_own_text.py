@@ -57,6 +57,7 @@ def test_check_describes_the_text(tmp_path, capsys):
     assert "not enough text" in ran.out and "easy to tell apart" in ran.out
 
 
+@pytest.mark.slow
 def test_a_lopsided_table_trains_resumes_and_evaluates(tmp_path, capsys):
     reviews = raw_reviews(4000)
     reviews["positive"] = reviews["positive"][:80]
@@ -75,6 +76,7 @@ def test_a_lopsided_table_trains_resumes_and_evaluates(tmp_path, capsys):
     assert scores["editor"]["accuracy"] > scores["copy"]["accuracy"] + 40
 
 
+@pytest.mark.slow
 def test_chinese_trains_and_transfers_among_three_styles(tmp_path):
     draw = random.Random(0)
     frames = list(
@@ -117,6 +119,7 @@ def test_bad_text_is_refused_before_anything_is_written(tmp_path, capsys, argume
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.slow
 def test_the_readmes_commands_and_its_example_run(tmp_path, capsys, monkeypatch):
     readme = (ROOT / "README.md").read_text()
     readme = readme.split("## The benchmarks")[0].replace("--method pretrained", "")

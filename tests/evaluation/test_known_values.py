@@ -28,6 +28,7 @@ def own_cache():
     """These judges are too slow to train on every run, so they stay in the usual cache."""
 
 
+@pytest.mark.slow
 def test_published_systems(shared_yelp):
     names = [*list(KNOWN)[2:], "retrieve_only"]
     patterns = {name: f"{shared_yelp}/published/{name}.{{style}}.txt" for name in names}
@@ -39,6 +40,7 @@ def test_published_systems(shared_yelp):
     assert max(scores["copy"]["joint"], scores["retrieve_only"]["joint"]) < min(strong)
 
 
+@pytest.mark.slow
 def test_scores_follow_human_ratings(shared_yelp):
     rated = ratings.read_ratings(shared_yelp / "human_ratings.tsv")
     rho = ratings.correlations(read_folder(shared_yelp), rated)

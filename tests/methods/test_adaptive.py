@@ -28,9 +28,9 @@ def test_the_two_losses_keep_their_gradients_apart(recipe):
         ("add", "greedy", True),
         ("batch_instance", "sample", True),
         ("add", "beam", True),
-        ("batch_instance", "beam", True),
-        ("spatial", "beam", True),
-        ("spatial", "beam", False),
+        pytest.param("batch_instance", "beam", True, marks=pytest.mark.slow),
+        pytest.param("spatial", "beam", True, marks=pytest.mark.slow),
+        pytest.param("spatial", "beam", False, marks=pytest.mark.slow),
     ],
 )
 def test_cached_decoding_equals_uncached(fusion, search, pooled):

@@ -68,6 +68,7 @@ def test_each_update_changes_only_its_own_parameters(method):
             assert same == (group != update.group)
 
 
+@pytest.mark.slow
 def test_bfloat16_trains_and_transfers(trained, method):
     (half, params, batch), (full, _, _) = (
         untrained(method, train__precision=name) for name in ("bfloat16", "float32")

@@ -14,6 +14,7 @@ from stx_jax.style.word_ids import END, PAD
 from tests.support import quick_jit, untrained
 
 
+@pytest.mark.slow
 def test_back_translation_reaches_both_decoders_and_encoders_through_the_bridge():
     method, params, batch = untrained("onetomany", recipe="paper")
     # Only style 0 has anything to rebuild, so style 1's networks can be reached in just one way.
@@ -120,7 +121,7 @@ def test_an_example_steers_through_its_code_and_not_without_it(trained, monkeypa
 
     assert settings.decode.like_bonus == 0
     assert obeyed() == 6
-    bank = raw.method.generator.bank
+    bank = raw.writer.generator.bank
     monkeypatch.setattr(bank, "choose", lambda *_: bank.mean(raw.tables, 1)[None])
     assert obeyed() <= 3
 

@@ -22,7 +22,10 @@ from stx_jax.text.protection import occurrences, placeholders
 from tests.support import ROOT
 
 YELP = ROOT.parent / "shared" / "data" / "yelp"
-needs_yelp = pytest.mark.skipif(not YELP.exists(), reason="needs the Yelp corpus")
+
+
+def needs_yelp(test):
+    return pytest.mark.slow(pytest.mark.skipif(not YELP.exists(), reason="needs Yelp")(test))
 
 
 @functools.cache

@@ -14,12 +14,12 @@ from stx_jax.errors import UsageError
 from stx_jax.methods import METHODS
 from stx_jax.methods.settings import defaults, freeze, resolve
 from stx_jax.run.directory import RunDirectory
-from tests.support import METHOD_NAMES, ROOT, weights_of
+from tests.support import ROOT, weights_of
 
 
 @pytest.mark.parametrize("version", [1])
-@pytest.mark.parametrize("name", METHOD_NAMES)
-def test_a_released_run_rewrites_and_its_checkpoint_restores(version, name, tmp_path):
+def test_a_released_run_rewrites_and_its_checkpoint_restores(version, method, tmp_path):
+    name = method
     run = shutil.copytree(
         ROOT / "tests" / "fixtures" / f"format_{version}" / name, tmp_path / "run"
     )

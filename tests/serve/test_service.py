@@ -231,14 +231,14 @@ def hang_up(client, body, once):
 
 def test_a_document_stops_when_its_client_leaves_and_counts_until_then(serve, cold, monkeypatch):
     client, sizes, go = serve(model := cold()), [], threading.Event()
-    search = model._rewriter.checked_candidates
+    search = model._rewriter.search
 
     def held(requests, levels):
         sizes.append(len(requests))
         go.wait(30)
         return search(requests, levels)
 
-    monkeypatch.setattr(model._rewriter, "checked_candidates", held)
+    monkeypatch.setattr(model._rewriter, "search", held)
     document = "\n\n".join(f"The soup was terrible on day {day}." for day in range(300))
     hang_up(client, {"texts": document, "to": "positive", "markup": "markdown"}, lambda: sizes)
     assert "\nstx_queue_texts 1.0\n" in client.get("/metrics").text

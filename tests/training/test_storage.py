@@ -15,7 +15,7 @@ from fsspec.implementations.memory import MemoryFileSystem
 from tensorboardX import record_writer
 
 import stx_jax
-from stx_jax.api import preparation, training
+from stx_jax.api import experiment, preparation
 from stx_jax.cli.main import train
 from stx_jax.errors import first_line
 from stx_jax.run.checkpoints import Checkpoints, saved_steps
@@ -41,6 +41,7 @@ def read_only(folder):
         folder.chmod(0o755)
 
 
+@pytest.mark.slow
 def test_a_save_that_finds_no_room_harms_nothing_and_the_run_goes_on(
     trained, tmp_path, capsys, monkeypatch
 ):
@@ -111,7 +112,7 @@ def bucket(monkeypatch, tmp_path):
     monkeypatch.setattr(importlib.util, "find_spec", lambda n: n == "gcsfs" or find_spec(n))
     monkeypatch.setattr(fsspec, "filesystem", lambda *_, **__: Bucket())
     monkeypatch.setattr(writers["gs"], "open", lambda _: mock.Mock(["write", "flush", "close"]))
-    monkeypatch.setattr(training, "Checkpoints", lambda _, owner: Checkpoints(tmp_path, owner))
+    monkeypatch.setattr(experiment, "Checkpoints", lambda _, owner: Checkpoints(tmp_path, owner))
     monkeypatch.setattr(preparation, "saved_steps", lambda _: saved_steps(tmp_path))
     monkeypatch.chdir(tmp_path)
     yield "gs://bucket/run"
