@@ -15,7 +15,11 @@ def option(name: str, value: object = "") -> str:
 
 
 def as_keyword(name: str, value: str) -> str:
-    return f"`{name}={value}`" if value else f"`{name}`"
+    if not value:
+        return f"`{name}`"
+    literal = value if value.isdecimal() else f'"{value}"'
+    field = name.removeprefix("config.")
+    return f"`{name}={literal}`" if field == name else f'`config={{"{field}": {literal}}}`'
 
 
 class _Explained(Exception):

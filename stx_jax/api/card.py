@@ -48,13 +48,14 @@ print(result.rewrites[0].text, result.status)
 {scores}
 ## Limits
 
-- It learnt these styles from its training data alone. Text on other subjects or in other languages
-  may come back unchanged, or be rewritten badly.
+- Text on unfamiliar subjects or in other languages may come back unchanged, or be rewritten badly.
 - A rewrite can change the meaning or break the grammar. `style_score` measures style and not sense.
   {confidence}
+- A text of over {characters:,} characters, or a very long sentence, comes back as `too_long`.
+"""
+_OF_A_CORPUS = """\
 - It can repeat the words and the biases of its data. Its files list only words and short phrases
   that five or more different sentences share. The data's own terms may apply.
-- A text of over {characters:,} characters, or a very long sentence, comes back as `too_long`.
 """
 
 
@@ -70,13 +71,15 @@ def model_card(
         "Training steps": f"{trained.step:,}",
         "Critic": "Yes" if _CRITIC in files else "No",
     }
-    return _TEMPLATE.format(
+    if not prepared.classifier:
+        facts = {"Method": config["method"], "Training corpus": "None"}
+    return (_TEMPLATE + _OF_A_CORPUS * bool(prepared.classifier)).format(
         base_model=f"base_model: {json.dumps(base.partition('@')[0])}\n" if is_on_hub else "",
         title=markdown_text(", ".join(prepared.styles)),
         target=prepared.styles[1],
         model=markdown_grid(list(facts), [list(map(markdown_text, facts.values()))]),
         data=_data(run, prepared),
-        scores=_scores(run, trained.step),
+        scores=_scores(run, trained.step) if prepared.classifier else "None were recorded.\n",
         confidence="`confidence` is the critic's estimate that a rewrite is sound."
         if _CRITIC in files
         else "There is no critic, so rewrites have no `confidence`.",

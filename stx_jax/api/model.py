@@ -38,7 +38,7 @@ class Model:
     """Nothing in it changes after loading, so threads may share one."""
 
     def __init__(self, path: epath.PathLike, config: Mapping[str, Any] | None = None) -> None:
-        self._name, self._path = path, sharing.fetched(path)
+        self._path = sharing.fetched(path)
         self._rewriter, self._settings = load_rewriter(self._path, config or {})
 
     @property
@@ -69,6 +69,7 @@ class Model:
         glossary: Mapping[str, str] | epath.PathLike | None = None,
         min_confidence: float | None = None,
         markup: str | None = None,
+        glossary_encoding: str = "utf-8",
     ) -> list[Result]:
         """One result for each text, with up to `n` rewrites into the style `to`.
 
@@ -91,7 +92,7 @@ class Model:
             like,
             weight,
             avoided,
-            as_glossary(glossary),
+            as_glossary(glossary, glossary_encoding),
             min_confidence,
         )
         options.check(self.method, self.styles)
@@ -150,7 +151,7 @@ class Model:
 
     def _critic(self, need: str) -> Critic:
         if self._rewriter.critic is None:
-            raise UsageError(f"{need} needs a critic. Add one with `stx critic {self._name}`.")
+            raise UsageError(f"{need} needs a critic. Add one with `stx critic RUN`.")
         return self._rewriter.critic
 
 

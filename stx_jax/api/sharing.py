@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import jax
 import numpy as np
 from etils import epath
 
@@ -19,6 +20,7 @@ from stx_jax.errors import UsageError
 from stx_jax.methods import METHODS
 from stx_jax.methods.protocol import Trainable
 from stx_jax.methods.settings import freeze, with_fields
+from stx_jax.rewriting.rewriter import Rewriter
 from stx_jax.run import model_folder
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.export import write_export
@@ -63,8 +65,17 @@ def save_model(
     if method in METHODS and issubclass(METHODS[method], Trainable):
         raise UsageError(f"The {method} method needs a corpus. Train it.")
     settings = with_fields(freeze({"method": method}), config)
-    files = prepared_files(Prepared(settings.to_dict(), tuple(styles), tables or {}))
-    files |= trained_files(Trained(0, params or {}))
+    prepared = Prepared(settings.to_dict(), tuple(styles), tables or {})
+    for name, table in prepared.tables.items():
+        if not isinstance(table, bytes | np.ndarray | jax.Array):
+            raise UsageError(
+                f"The table {name!r} is {type(table).__name__}. Give bytes or an array."
+            )
+    trained = Trained(0, params or {})
+    Rewriter(
+        METHODS[method].load(settings, prepared), settings.rewrite, prepared, trained
+    )  # opens?
+    files = prepared_files(prepared) | trained_files(trained)
     write_export(destination, model_folder.with_hashes(files))
 
 

@@ -14,15 +14,20 @@ _NEXT_WORD = regex.compile(r"\s*(\p{L}[\p{L}\-]*)")
 
 
 def is_incoherent(vocabulary: Vocabulary, request: Request, candidate: Candidate) -> bool:
-    if vocabulary.styles_are_opinions and _tacks_on(request.text, candidate.text):
+    if vocabulary.styles_are_opinions and _tacks_on(vocabulary, request, candidate):
         return True
     return any(_contradicts_a_neighbour(vocabulary, request, edit) for edit in candidate.edits)
 
 
-def _tacks_on(source: str, text: str) -> bool:
-    """An opinion is put in, and none was there to be changed."""
-    old, new = (set(_WORD.findall(each.lower())) for each in (source, text))
-    return old <= new and not new & {*NEGATING_WORDS, "t"} and not states_an_opinion(source)
+def _tacks_on(vocabulary: Vocabulary, request: Request, candidate: Candidate) -> bool:
+    """An opinion is put in, and none is taken out or denied."""
+    old, new = (set(_WORD.findall(text.lower())) for text in (request.text, candidate.text))
+    if not old <= new or (new - old) & {*NEGATING_WORDS, "t"}:
+        return False
+    if request.source != request.target and candidate.text.startswith(request.text.rstrip(" .!")):
+        return True
+    polarity = vocabulary.polarities[vocabulary.styles.index(request.source)]
+    return not states_an_opinion(request.text, polarity)
 
 
 def _contradicts_a_neighbour(vocabulary: Vocabulary, request: Request, edit: Edit) -> bool:

@@ -18,7 +18,6 @@ from stx_jax.cli import documents
 from stx_jax.cli.console import for_output, keep_compiled_code
 from stx_jax.cli.streams import add_input_arguments, input_lines, progress_bar, ready_chunks
 from stx_jax.cli.tables import add_table_arguments, check_table_arguments, write_table
-from stx_jax.errors import option
 from stx_jax.rewriting.results import Result
 
 
@@ -47,14 +46,13 @@ def run(args: argparse.Namespace) -> None:
     check_table_arguments(args)
     args.markup = documents.markup_of(args)
     from stx_jax.api.model import load
+    from stx_jax.rewriting.glossary import as_glossary
     from stx_jax.rewriting.options import Options
 
     keep_compiled_code()
     model = load(args.model, args.overrides)
     options = {f.name: getattr(args, f.name) for f in dataclasses.fields(Options) if f.name in args}
-    options["glossary"] = (
-        _glossary(args.glossary, args.glossary_encoding) if args.glossary else None
-    )
+    options["glossary"] = as_glossary(args.glossary, args.glossary_encoding)
 
     def transfer(lines: list[str]) -> list[Result]:
         return model.transfer(lines, markup=args.markup, **options)
@@ -74,17 +72,6 @@ def run(args: argparse.Namespace) -> None:
             advance(len(results))
     summary = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
     logging.getLogger(__name__).info("%s", summary or "The input has no lines.")
-
-
-def _glossary(path: str, encoding: str) -> dict[str, str]:
-    from stx_jax.formats.glossaries import read_glossary
-    from stx_jax.formats.readers import EncodingError
-
-    try:
-        return read_glossary(path, encoding)
-    except EncodingError as error:  # --encoding is the input's, and would garble it
-        message = error.spelt(lambda _, value: option("glossary_encoding", value))
-        raise EncodingError(message) from None
 
 
 def _writer(args: argparse.Namespace, has_critic: bool) -> Callable[..., Iterator[list[Result]]]:

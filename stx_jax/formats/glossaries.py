@@ -43,12 +43,13 @@ def _delimited_entries(table: Table, rows: list[Row]) -> Iterator[Entry]:
     rows = [row for row in rows if "".join(row.cells).strip()]
     names = [[name for name in map(fold, row.cells) if name] for row in rows]
     wide = [at for at, filled in enumerate(names) if len(filled) > 1]
-    headed = [at for at in wide[:1] if names[at][0] in PHRASE_HEADINGS]
+    headed = [at for at in wide[:1] if names[at][0] in PHRASE_HEADINGS - {"find"}]
     # Under a title with a comma, or in another order, it must not be an entry such as "new,old".
     headed += [
         at
         for at in wide[:2]
-        if _is_header(names[at]) and (len(names[at]) > 2 or {"phrase", "term"} & {*names[at]})
+        if _is_header(names[at])
+        and (len(names[at]) > 2 or {"phrase", "term", "find"} & {*names[at]})
     ]
     if headed:
         header = list(rows[headed[0]].cells)

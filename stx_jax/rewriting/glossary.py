@@ -7,10 +7,12 @@ from collections.abc import Mapping, Sequence
 import regex
 from etils import epath
 
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, option
 from stx_jax.formats.glossaries import read_glossary
+from stx_jax.formats.readers import EncodingError
 from stx_jax.rewriting.plurals import plural
 from stx_jax.text.edits import Edit, Span, touches
+from stx_jax.text.english import VOWEL_SOUND
 from stx_jax.text.protection import occurrences
 from stx_jax.text.style_names import fold
 
@@ -19,15 +21,24 @@ Glossary = Mapping[str, str]  # a phrase, and what it must become
 _POSSESSIVE = regex.compile(r"(['’])s\b|(?<=s)(['’])(?= \w)", regex.IGNORECASE)
 _OPEN_QUOTE = regex.compile(r"(?<!\w)['‘]\w[^'‘’]*$")
 _NEGATION = regex.compile(r"['’]t\b", regex.IGNORECASE)  # "can" is no word of "can't"
+_ARTICLE = regex.compile(r"(?r)(?:(?<!\S)(?P<a>a)|(?<=(?:^|[.!?]\s)\W*|\p{Lu}{2} )(?P<a>A))[nN]? ")
+_VOWEL_SOUND = regex.compile(VOWEL_SOUND, regex.IGNORECASE)
 _SENTENCE_START = regex.compile(r"(?<=(?:^|[.!?]\s)\W*)")
 
 
-def as_glossary(given: Glossary | epath.PathLike | None) -> Glossary:
+def as_glossary(given: Glossary | epath.PathLike | None, encoding: str = "utf-8") -> Glossary:
     if given is None or isinstance(given, Mapping):
         if not all(isinstance(part, str) for entry in (given or {}).items() for part in entry):
             raise UsageError("A glossary maps each phrase to what it must become, both as text.")
+        if not all(phrase.strip() for phrase in given or {}):
+            raise UsageError("The glossary has an empty phrase. Take that entry out.")
         return given or {}
-    return read_glossary(given)
+    try:
+        return read_glossary(given, encoding)
+    except EncodingError as error:  # `encoding` is the input's, and would garble that
+        raise UsageError(
+            error.spelt(lambda _, value: option("glossary_encoding", value))
+        ) from error
 
 
 def glossary_edits(text: str, glossary: Glossary, protected: Sequence[Span]) -> list[Edit]:
@@ -41,7 +52,8 @@ def glossary_edits(text: str, glossary: Glossary, protected: Sequence[Span]) -> 
             if touches(start, end, taken) or _NEGATION.match(text, end):
                 continue
             if phrase in present:
-                edits.append(_replacing(text, start, end, phrase, present[phrase]))
+                edit = _replacing(text, start, end, phrase, present[phrase])
+                edits.append(_with_its_article(text, edit, taken))
             else:
                 edits.append(Edit(start, end, text[start:end]))
     return sorted(edits, key=lambda edit: edit.start)
@@ -81,6 +93,16 @@ def _replacing(text: str, start: int, end: int, phrase: str, wanted: str) -> Edi
         count = 0 if " " in found and found.istitle() and phrase.islower() else 1
         wanted = regex.sub(r"\S+", _capitalised, wanted, count=count)
     return Edit(start, end, wanted)
+
+
+def _with_its_article(text: str, edit: Edit, taken: Sequence[Span]) -> Edit:
+    """Changes "a" to "an" or back, where the new wording starts with another kind of sound."""
+    article = _ARTICLE.match(text, 0, edit.start)
+    old, new = (bool(_VOWEL_SOUND.match(x)) for x in (text[edit.start :], edit.replacement))
+    if not article or not edit.replacement or old == new or touches(*article.span(), taken):
+        return edit
+    n = "N" if text.isupper() else "n"
+    return Edit(article.start(), edit.end, article[1] + n * new + " " + edit.replacement)
 
 
 def _capitalised(word: "regex.Match[str]") -> str:

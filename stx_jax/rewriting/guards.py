@@ -18,7 +18,7 @@ from stx_jax.text.opinions import states_an_opinion
 from stx_jax.text.protection import QUOTATION_MARKS, links, occurrences, placeholders, quotations
 from stx_jax.text.words import is_symbol
 
-_LIKELY, _SURE, _CERTAIN = 0.8, 0.95, 0.9995  # that a sentence is in another style
+_LIKELY, _SURE, _CERTAIN = 0.8, 0.99, 0.9995  # that a sentence is in another style
 _OUTWEIGHS = 2.0  # nats
 _MARKED = 0.09  # share of a style's words that carry it, below which its sentences need have none
 _DIFFUSE = 4  # different telling words that make a style together, though none carries it
@@ -90,10 +90,12 @@ class CorpusGuards(Guards):
         leaning = vocabulary.leaning(ids.tolist(), source, target) * ~vocabulary.fixed[ids]
         telling, strongest = leaning >= STYLE_WORD_EVIDENCE, (leaning * free).max()
         sure = probabilities[source] if source == target else 1 - probabilities[target]
-        is_opinion = vocabulary.styles_are_opinions and states_an_opinion(request.text)
-        carriers = self._carriers(source, target)
-        needed = _LIKELY if named and (carriers[ids] & free).any() else _SURE
-        if vocabulary.styles_are_opinions and not is_opinion and sure < needed:
+        carriers, gradable = self._carriers(source, target)
+        is_opinion = vocabulary.styles_are_opinions and (
+            states_an_opinion(request.text, vocabulary.polarities[source])
+            or (sure >= _LIKELY and (gradable[ids] & free).any())
+        )
+        if vocabulary.styles_are_opinions and not is_opinion and sure < _SURE:
             return False
         if source == target:
             return bool((telling & free).any())

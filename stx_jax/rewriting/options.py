@@ -56,7 +56,9 @@ class Options:
         keep, avoid = option("keep"), option("avoid")
         if not all(isinstance(phrase, str) for phrase in (*self.keep, *self.avoid)):
             raise UsageError(f"{keep} and {avoid} take words and phrases, as text.")
-        for phrase, wanted in [*self.glossary.items(), *((kept, kept) for kept in self.keep)]:
+        for phrase in (phrase for phrase in self.keep if occurrences(phrase, self.avoid)):
+            raise UsageError(f"{keep} protects {phrase!r}, which {avoid} forbids.")
+        for phrase, wanted in self.glossary.items():
             if occurrences(wanted, self.avoid):
                 raise UsageError(f"{phrase!r} must come out as {wanted!r}, which {avoid} forbids.")
         if self.like is not None and not self.like.strip():

@@ -26,7 +26,7 @@ from stx_jax.rewriting.results import Result
 from stx_jax.rewriting.search import Generate, Search
 from stx_jax.rewriting.stopping import in_steps
 from stx_jax.run.model import Prepared, Trained
-from stx_jax.style.scorer import StyleScorer
+from stx_jax.style.scorer import Judge, StyleScorer
 from stx_jax.text.edits import Span
 from stx_jax.text.protection import links, occurrences, placeholders
 from stx_jax.text.structure import prose_sentences
@@ -54,6 +54,8 @@ class Rewriter:
         self.tables = prepared.tables | trained.tables
         self.dial, self._judge = writer.dial(self.tables), writer.judge(self.params)
         self.generate: Generate = functools.partial(writer.generate, self.params, self.tables)
+        if not isinstance(self._judge, Judge | None):
+            raise UsageError("A writer's `judge` must return `Judge(scorer)`, or None.")
         self._rules = [barring(oversteps)]
         if classifier := prepared.classifier:
             self.scorer: StyleScorer = classifier

@@ -3,19 +3,29 @@
 Complaints speak of refunds and minutes, but a sentence about a refund has no style to change.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from jaxtyping import Bool
 
 from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
+from stx_jax.style.word_ids import UNKNOWN
+from stx_jax.text.english import DEGREES
 
 _SLOTS = 20
+_ENOUGH_GRADED = 150  # words; a corpus that shows fewer cannot rule any out
 _STRONG, _PLAIN = 3.6, 2.0  # nats of leaning
+
+
+class Carriers(NamedTuple):
+    words: Bool[np.ndarray, " words"]
+    gradable: Bool[np.ndarray, " words"]  # those that take degrees, as "bland" does
 
 
 def style_carriers(
     vocabulary: Vocabulary, classifier: NgramClassifier, source: int, target: int
-) -> Bool[np.ndarray, " words"]:
+) -> Carriers:
     """Words that are all but exclusive to the source, that take degrees, or that are grammar."""
     size = len(vocabulary.words)
     leaning = vocabulary.leaning(range(size), source, target) * ~vocabulary.fixed
@@ -31,4 +41,7 @@ def style_carriers(
     # The less text there is, the less any word can lean.
     is_exclusive = leaning >= np.clip(np.log(vocabulary.totals[source] / 1e4), 0.7, _STRONG)
     carries = is_exclusive | is_grammar | (takes_degrees & (leaning >= STYLE_WORD_EVIDENCE))
-    return carries & [any(map(str.isalpha, word)) for word in vocabulary.words]
+    carries &= [any(map(str.isalpha, word)) for word in vocabulary.words]
+    degrees = vocabulary.ids(DEGREES)
+    graded = np.bincount(second, np.isin(first, degrees) & (first != UNKNOWN), size) > 0
+    return Carriers(carries, carries & (graded | (graded.sum() < _ENOUGH_GRADED)))

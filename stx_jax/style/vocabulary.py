@@ -54,13 +54,21 @@ class Vocabulary:
             return self.evidence[source, ids]
         return self.log_frequency[source, ids] - self.log_frequency[target, ids]
 
-    @functools.cached_property
+    @property
     def styles_are_opinions(self) -> bool:
         """Whether one style praises and another blames, as against saying the same differently."""
+        return bool(self.polarities.any())
+
+    @functools.cached_property
+    def polarities(self) -> Int[np.ndarray, " styles"]:
+        """1 for the style that praises, -1 for the one that blames, and 0 for any other."""
         valence = np.array([valences().get(word, 0.0) for word in self.words])
         praise, blame = (self.counts @ (sign * valence > 1.5) / self.totals for sign in (1, -1))
         best, worst = praise.argmax(), blame.argmax()
-        return bool(praise[best] > max(0.03, 2 * praise[worst]) and blame[worst] > 2 * blame[best])
+        signs = np.zeros(self.style_count, int)
+        if praise[best] > max(0.03, 2 * praise[worst]) and blame[worst] > 2 * blame[best]:
+            signs[[best, worst]] = 1, -1
+        return signs
 
     @functools.cached_property
     def fixed(self) -> Bool[np.ndarray, " words"]:

@@ -59,8 +59,8 @@ COURTESIES = _words(
 ALSO_FOREIGN = _words("a y i no me in so an am do on as da")
 
 # The headings of a glossary's two columns.
-PHRASE_HEADINGS = _words("phrase term word from source old original before")
-WORDING_HEADINGS = _words("becomes replacement preferred to target new after")
+PHRASE_HEADINGS = _words("phrase term word from source old original before find")
+WORDING_HEADINGS = _words("becomes replace replacement preferred to target new after")
 
 # Names
 INSIDE_A_NAME = _words("of & . 's de van") | {"of the"}
@@ -73,6 +73,7 @@ INDEFINITE_PRONOUNS = _words("nothing nobody none everything everyone everybody"
 # Parts of words, as regular expressions.
 CLITIC = r"s|m|d|re|ve|ll"  # after an apostrophe
 ELISION = r"em|til"  # starts with an apostrophe
+VOWEL_SOUND = r"(?!uni[^mn]|us[aeu]|uti|eu|onc?e\b)[aeiou]|hour|honest|hono|heir"  # at the start
 ABBREVIATION = r"mrs?|ms|dr|st|vs"  # keeps its full stop
 
 # The structure of a message, as regular expressions.
@@ -82,6 +83,12 @@ GREETING = (
 ADDRESSEE = r"all|team|there|everyone|everybody|folks|guys|both|sirs?|madam|customer|colleagues?"
 NO_ADDRESSEE = r"no|yes|so|well|look|wait|sorry"  # as in "hey look, it works"
 BETWEEN_NAMES = r"and|&|de|van|von"
+PLEASANTRY = (
+    r"(?:(?:i|we) )?(?:hope|trust) (?:you are|you['’]re|all is|this (?:\w+ )?finds you) "
+    r"(?:doing )?well"
+    r"|have a (?:nice|good|great|lovely) (?:day|evening|week|weekend)"
+)
+COPULA = r"is|are|was|were"
 SIGN_OFF = (
     r"(?:(?:best|kind|warm(?:est)?|with) )*(?:regards|wishes)|rgds|best|all the best|cheers|br|thx"
     r"|(?:many )?thanks(?: again| in advance| a lot)?|thank you|(?:yours )?(?:sincerely|faithfully)"

@@ -21,7 +21,13 @@ def valences() -> Mapping[str, float]:
     return {w: v for w, v in lexicon.items() if abs(v) >= _OPINION and w not in COURTESIES}
 
 
-def states_an_opinion(text: str) -> bool:
+def states_an_opinion(text: str, polarity: int = 0) -> bool:
+    """Of praise for a `polarity` of 1, of blame for -1, and of either for 0.
+
+    A denial counts as either, unless it is a notice's, as in "Please do not park here".
+    """
     words = _WORD.findall(text.lower().replace("’", "'"))
     stems = (_ENDING.sub("", word) for word in words)  # the lexicon has "lack" and not "lacked"
-    return any(word in valences() or word in NEGATIONS for word in (*words, *stems))
+    if any(valences()[word] * polarity >= 0 for word in (*words, *stems) if word in valences()):
+        return True
+    return not NEGATIONS.isdisjoint(words) and "please" not in words

@@ -15,18 +15,28 @@ _MARKER = rf"""(?:{_NUMBER}[.)] | \({_NUMBER}\) | \[(?:[ xX]|\d{{1,3}})\] | \d{{
     | [•◦▪▫‣⁃●○■□☐☑✓✔➤→·]\ *"""  # noqa: E501
 _NAME = r"(?:\p{Lu}[\p{L}\p{M}'’\-]*\.?|\{+[^{}\n]{1,40}\}+|@\w+)"
 _NAMES = rf"{_NAME}(?:\ (?:(?:{english.BETWEEN_NAMES})\ )?{_NAME}){{0,4}}"
-_GREETING, _ADDRESSEE, _SIGN_OFF = (
+_PLEASANTRY, _COPULA, _GREETING, _ADDRESSEE, _SIGN_OFF = (
     f"(?i:{pattern})".replace(" ", r"\ ")
-    for pattern in (english.GREETING, english.ADDRESSEE, english.SIGN_OFF)
+    for pattern in (
+        english.PLEASANTRY,
+        english.COPULA,
+        english.GREETING,
+        english.ADDRESSEE,
+        english.SIGN_OFF,
+    )
 )
 _STRUCTURE = regex.compile(
     rf"""^\ *(?:{_MARKER})+
-    | (?<=[.!?:]\ )(?:\(?\d{{1,2}}\)\ | \d{{1,2}}\.\ (?=\p{{L}}) | [•◦▪‣●]\ *)
+    | (?<=[.!?:]\ )(?:\(?(?:\d{{1,2}}|[A-Za-z]|[ivx]{{2,4}})\)\ |
+      \d{{1,2}}\.\ (?=\p{{L}}) | [•◦▪‣●]\ *)
     # A greeting on a line of its own, or one with a name before the first sentence.
     | ^\ *{_GREETING}(?:,?\ [\p{{L}}.'’\-]+){{0,2}}\ *[,:]\ *\r?$
     | ^\ *{_GREETING}(?:,?\ (?:{_NAMES}|{_ADDRESSEE}))?[!.,:]*\ *\r?$
     | ^\ *{_GREETING},?\ (?:{_NAMES}|{_ADDRESSEE})\ ?[,:!.\-–—]+(?!\S)
     | ^\ *{_GREETING}\ (?!(?:{english.NO_ADDRESSEE})\b)\p{{Ll}}+,(?!\S)
+    | (?:^\ *|(?<=[.!?,]\ )){_PLEASANTRY}[.!]
+    # Any few words that end a line with a comma and a name, and that make no statement.
+    | (?:^\ *|(?<=[.!?]\ ))(?:(?!{_COPULA}\b)[\p{{L}}'’]+\ ?){{1,4}}+,\ {_NAMES}(?<!\.)\ *\r?$
     # A sign-off, with the name and the short lines under it.
     | (?:^\ *|(?<=[.!?]\ )){_SIGN_OFF}
       (?:,\ *\r?$ | (?:[,.!]|(?<=\w\w\w\w\w))\ +{_NAMES}\ *\r?$

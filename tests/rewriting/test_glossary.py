@@ -4,7 +4,7 @@ import pytest
 
 from stx_jax.errors import UsageError
 from stx_jax.formats.glossaries import read_glossary
-from stx_jax.rewriting.glossary import glossary_edits
+from stx_jax.rewriting.glossary import as_glossary, glossary_edits
 from stx_jax.text.edits import apply_edits
 
 GUEST = {"customer": "guest"}
@@ -31,6 +31,8 @@ def read(content, tmp_path, name="terms.csv"):
         ('phrase,becomes\ncustomer, "guest"\n"bad, bad", "good"', BOTH),
         ("customer,guest,\nso,,\n", GUEST | {"so": ""}),
         ("so,\n", {"so": ""}),
+        ("Find,Replace\ncustomer,guest\n", GUEST),
+        ("find,locate\n", {"find": "locate"}),
         ("phrase,becomes,\ncustomer,guest,\n", GUEST),
         ("phrase,becomes\ncustomer,guest,\n", GUEST),
         ("Our words\n\nphrase,becomes\ncustomer,guest\n", GUEST),
@@ -104,3 +106,23 @@ def decomposed(text):
 )
 def test_a_phrase_is_replaced_in_the_form_that_it_has(glossary, source, expected):
     assert apply_edits(source, glossary_edits(source, glossary, [])) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("A customer met an employee.", "An attendee met a user."),
+        ("A CUSTOMER LEFT.", "AN ATTENDEE LEFT."),
+        ("The class A customer left.", "The class A attendee left."),
+    ],
+)
+def test_the_article_suits_the_new_wording(text, wanted):
+    edits = glossary_edits(text, {"customer": "attendee", "employee": "user"}, [])
+    assert apply_edits(text, edits) == wanted
+
+
+def test_python_is_told_its_own_option_for_the_encoding(tmp_path):
+    (path := tmp_path / "terms.csv").write_bytes("café,bar".encode("cp1252"))
+    with pytest.raises(UsageError, match='glossary_encoding="windows-1252"'):
+        as_glossary(path)
+    assert as_glossary(path, "windows-1252") == {"café": "bar"}

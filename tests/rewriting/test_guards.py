@@ -182,7 +182,10 @@ def test_edits_rebuild_a_rewrite_around_any_glossary(words):
 @pytest.mark.parametrize("around", ["{}", "{} The waiter was terrible."])
 @pytest.mark.parametrize(
     "plain",
-    ["The parcel goes to the York depot.", "Water boils at 100 degrees.", "I paid by card."],
+    [
+        *("The parcel goes to the York depot.", "Water boils at 100 degrees.", "I paid by card."),
+        *("My friend paid the bill.", "Please do not park here.", "Gross weight is on the box."),
+    ],
 )
 def test_no_opinion_is_tacked_on_even_where_the_style_is_named(plain, around):
     def gushing(text):

@@ -19,13 +19,12 @@ from tests.support import ROOT, weights_of
 
 @pytest.mark.parametrize("version", [1])
 def test_a_released_run_rewrites_and_its_checkpoint_restores(version, method, tmp_path):
-    name = method
     run = shutil.copytree(
-        ROOT / "tests" / "fixtures" / f"format_{version}" / name, tmp_path / "run"
+        ROOT / "tests" / "fixtures" / f"format_{version}" / method, tmp_path / "run"
     )
     model = stx_jax.load(run)
     results = model.transfer(["the soup was terrible .", "the waiter was rude ."], to="positive")
-    assert (model.method, model.styles) == (name, ["negative", "positive"])
+    assert (model.method, model.styles) == (method, ["negative", "positive"])
     assert "ok" in {result.status for result in results}
 
     released = weights_of(run)

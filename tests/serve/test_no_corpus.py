@@ -74,6 +74,8 @@ def test_what_needs_a_corpus_is_refused(stored, tmp_path, capsys):
     assert_refused(call(main, ["critic", stored], capsys), "training text")
     train = ["train", "--method=phrasebook", "--pairs=none.tsv", "--workdir", tmp_path / "run"]
     assert_refused(call(main, train, capsys), "cannot be trained")
+    with pytest.raises(stx_jax.UsageError, match="Give bytes"):
+        plugins.save_model(tmp_path / "other", "phrasebook", STYLES, tables={"phrases.json": "[]"})
     with pytest.raises(stx_jax.UsageError, match="needs a corpus"):
         plugins.save_model(tmp_path / "other", "editor", STYLES)
     with pytest.raises(stx_jax.UsageError, match="two or more different styles"):

@@ -40,6 +40,30 @@ def test_a_few_words_with_no_clause_are_a_fragment(text):
     assert is_fragment(text) and not is_fragment(f"it was {text}")
 
 
+@pytest.mark.parametrize(
+    "structure",
+    [
+        "Yours disappointedly, Tim",
+        "Good luck, Sam",
+        "Have a nice weekend, Ann",
+        "Hope you are well.",
+    ],
+)
+def test_an_unusual_sign_off_is_structure_too(structure):
+    for text in f"It was bad.\n{structure}", f"It was bad. {structure}":
+        assert [text[a:b] for a, b in prose_sentences(text)] == ["It was bad."]
+
+
+@pytest.mark.parametrize("text", ["It was awful, Tim", "Awful soup, Tim.", "Bad soup, rude staff"])
+def test_a_remark_to_someone_is_prose(text):
+    assert prose_sentences(text) == [(0, len(text))]
+
+
+def test_a_letter_marks_an_item_inside_a_line():
+    text = "a) It was bad. b) He was rude."
+    assert [text[a:b] for a, b in prose_sentences(text)] == ["It was bad.", "He was rude."]
+
+
 @pytest.mark.parametrize("text", ["im running late", "dont forget ur keys", "pls check it"])
 def test_a_short_message_is_no_fragment(text):
     assert not is_fragment(text)

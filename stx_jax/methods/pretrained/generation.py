@@ -14,9 +14,10 @@ from stx_jax.decoding.drafted import Hypothesis, Search
 from stx_jax.methods.pretrained import model
 from stx_jax.methods.pretrained.adjustment import Adjustment, spellings
 from stx_jax.methods.pretrained.config import DecodeConfig
-from stx_jax.methods.pretrained.flaws import count_flaws
+from stx_jax.methods.pretrained.flaws import count_flaws, count_made_up
 from stx_jax.methods.pretrained.surface import UNSPELT, Surface, shown
 from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
+from stx_jax.text.structure import is_fragment
 
 LEVELS = (-6.0, -3.0, -1.5, 0.0, 3.0)
 _GENTLEST = -3.0  # the level below which only the decoder has a say
@@ -72,7 +73,12 @@ class Generator:
         weight = style_share(request.level) * self._config.leftover_weight
         before = self._excess(vocabulary.read(request.draft or request.text), request).sum()
         for tokens, likelihood in hypotheses:
-            if (text := surface.restore(base.decode(tokens, UNSPELT))).strip():
+            text = surface.restore(base.decode(tokens, UNSPELT))
+            # With no words around it, the decoder edits a word's pieces: "bland" to "greatland".
+            is_garbled = is_fragment(request.text) and count_made_up(
+                text, request.text, vocabulary, base
+            )
+            if text.strip() and not is_garbled:
                 score = likelihood - _FLAW * count_flaws(text, request, vocabulary, base)
                 score -= _COPY * style_share(request.level) * (text == request.text)
                 score += weight * (before - self._excess(vocabulary.read(text), request).sum())
