@@ -99,7 +99,12 @@ def _with_its_article(text: str, edit: Edit, taken: Sequence[Span]) -> Edit:
     """Changes "a" to "an" or back, where the new wording starts with another kind of sound."""
     article = _ARTICLE.match(text, 0, edit.start)
     old, new = (bool(_VOWEL_SOUND.match(x)) for x in (text[edit.start :], edit.replacement))
-    if not article or not edit.replacement or old == new or touches(*article.span(), taken):
+    if (
+        not article
+        or not edit.replacement
+        or old == new
+        or touches(article.start(), edit.start, taken)
+    ):
         return edit
     n = "N" if text.isupper() else "n"
     return Edit(article.start(), edit.end, article[1] + n * new + " " + edit.replacement)
