@@ -102,6 +102,14 @@ def correlation_table(corpus: Corpus, path: Path, outside: OutsideJudges | None)
     )
 
 
+def full_table(table: Table, others: Runs) -> str:
+    """Our rows first, and then the others from the best down."""
+    scores = table["systems"]
+    ranked = sorted(others, key=lambda s: (-scores[s].get("sound", 0), -scores[s]["joint"]))
+    order = [system for system in scores if system not in others] + ranked
+    return to_markdown(table | {"systems": {system: scores[system] for system in order}})
+
+
 def sound_table(table: Table) -> str:
     found = [(row.system, row.cell("sound")) for row in cells.rows(table) if "sound" in row.scores]
     found.sort(key=lambda entry: -(entry[1].value or 0))
@@ -123,16 +131,16 @@ def rebuild(args: argparse.Namespace) -> None:
         raise UsageError(f"{args.data} has no corpus. It must hold {', '.join(FOLDERS.values())}.")
     if args.only_sound and args.outside is None:
         raise UsageError("--only-sound needs --outside.")
-    own = own_runs(args.run, corpora)
+    ours = own_runs(args.run, corpora)
     others = {name: published(folders[name], corpus) for name, corpus in corpora.items()}
-    known = sorted({"copy", "human"}.union(*own.values(), *others.values()))
+    known = sorted({"copy", "human"}.union(*ours.values(), *others.values()))
     for name in set(args.outside or ()).difference(known):
         raise unknown("system", name, known)
     sections = {}
     for name, corpus in corpora.items():
-        for taken in own[name].keys() & {"copy", "human", *others[name]}:
+        for taken in ours[name].keys() & {"copy", "human", *others[name]}:
             raise UsageError(f"{taken!r} is already a row of the {name} table. Rename the run.")
-        runs = own[name] | others[name]
+        runs = ours[name] | others[name]
         if args.only_sound:
             if name not in args.outside_on:
                 continue
@@ -141,15 +149,10 @@ def rebuild(args: argparse.Namespace) -> None:
         outside = OutsideJudges() if args.outside is not None and name in args.outside_on else None
         if outside:
             add_outside_scores(table, corpus, runs, args.outside, outside)
-        scores = table["systems"]
-        ranked = sorted(
-            others[name], key=lambda s: (-scores[s].get("sound", 0), -scores[s]["joint"])
-        )
-        order = [system for system in scores if system not in others[name]] + ranked
         if args.only_sound:
             sections[f"{name} sound"] = sound_table(table)
         else:
-            sections[name] = to_markdown(table | {"systems": {s: scores[s] for s in order}})
+            sections[name] = full_table(table, others[name])
         if (rated := folders[name] / "human_ratings.tsv").exists():
             sections[f"{name} ratings"] = correlation_table(corpus, rated, outside)
     page = "".join(f"{line}\n" for line in read_lines(args.page))
