@@ -79,7 +79,7 @@ def test_a_changed_file_is_refused_and_not_cached(tmp_path, mirror):
 
 
 def test_no_network_names_the_way_out():
-    with pytest.raises(UsageError, match=r"^Cannot download .*\n.*`config\.data\.path.*$"):
+    with pytest.raises(UsageError, match=r'^Cannot download .*\n.*`config={"data\.path.*$'):
         load_corpus("yelp")
 
 

@@ -75,7 +75,8 @@ def test_answers_are_those_of_the_command_line(serve, cold, trained, method, cap
 
 
 def test_every_option_of_transfer_is_a_field():
-    options = set(inspect.signature(stx_jax.Model.transfer).parameters) - {"self"}
+    options = set(inspect.signature(stx_jax.Model.transfer).parameters)
+    options -= {"self", "glossary_encoding"}  # the service reads no files
     assert options == set(TransferRequest.model_fields)
 
 

@@ -4,13 +4,16 @@ import json
 import shutil
 from unittest import mock
 
+import jax
 import pytest
 
 import stx_jax
 from stx_jax.backbones import engine
 from stx_jax.cli.main import main
+from stx_jax.contracts import Request
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.corpora.toy import toy_corpus
+from stx_jax.decoding.drafted import Hypothesis
 from stx_jax.methods.pretrained import memory
 from stx_jax.methods.pretrained.method import FineTuned
 from stx_jax.style.encoded import encode_corpus
@@ -129,6 +132,16 @@ def test_a_pair_longer_than_a_row_is_learnt_as_often_as_the_others(base):
     rows = FineTuned(settings, vocabulary, FineTuned.prepare(settings, vocabulary, text)).rows(text)
     epochs = [rows.row(0, 1, number) for number in range(int(60 / rows.pairs_per_row))]
     assert sum(row["source"][:, 1].max() >= 30 for row in epochs) >= 2
+
+
+def test_a_lone_word_is_not_garbled(base):
+    vocabulary, text, _ = encode_corpus(toy_corpus(200))
+    settings = tiny_settings("pretrained", model__base=base)
+    method = FineTuned(settings, vocabulary, FineTuned.prepare(settings, vocabulary, text))
+    written = [Hypothesis(tuple(ids), 0.0) for ids in method.base.encode(["Greatland", "Tasty"])]
+    params, request = method.init(jax.random.key(0)), Request("bland", (), *vocabulary.styles)
+    with mock.patch.object(engine.Engine, "generate", return_value=[written]):
+        assert [c.text for c in method.generate(params, {}, [request])[0]] == ["tasty"]
 
 
 def test_too_little_memory_is_refused(tmp_path, base, capsys, monkeypatch):
