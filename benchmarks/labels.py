@@ -20,7 +20,7 @@ import stx_jax
 from stx_jax import storage
 from stx_jax.checks import soundness
 from stx_jax.checks.critic.critic import Critic, load_critic
-from stx_jax.checks.critic.signals import Pair
+from stx_jax.checks.protocol import Pair
 from stx_jax.checks.soundness import QUESTIONS
 from stx_jax.cli.console import command, keep_compiled_code, keep_freed_memory
 from stx_jax.corpora.corpus import Corpus

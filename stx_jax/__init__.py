@@ -8,10 +8,10 @@ if TYPE_CHECKING:
     from stx_jax.api.critic import fit_critic
     from stx_jax.api.model import Model, load
     from stx_jax.api.training import train
-    from stx_jax.checks.critic.critic import Review
+    from stx_jax.checks.protocol import Review
     from stx_jax.errors import UsageError
     from stx_jax.evaluation.systems import score
-    from stx_jax.rewriting.results import Result, Rewrite
+    from stx_jax.rewriting.results import Result, Rewrite, Sentence
     from stx_jax.text.edits import Edit
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "Result",
     "Review",
     "Rewrite",
+    "Sentence",
     "UsageError",
     "default_config",
     "fit_critic",
@@ -34,10 +35,10 @@ _HOMES = {
     "api.critic": ["fit_critic"],
     "api.model": ["Model", "load"],
     "api.training": ["train"],
-    "checks.critic.critic": ["Review"],
+    "checks.protocol": ["Review"],
     "errors": ["UsageError"],
     "evaluation.systems": ["score"],
-    "rewriting.results": ["Result", "Rewrite"],
+    "rewriting.results": ["Result", "Rewrite", "Sentence"],
     "text.edits": ["Edit"],
 }
 

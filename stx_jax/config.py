@@ -92,6 +92,8 @@ class RewriteConfig:
     variety: float = within(12.0, 0)
     reviews: int = within(3, 0, 100)
     batch_size: int = within(128, 1)
+    entailment: bool = False
+    retry_below: float = within(0.0, 0, 1)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -115,6 +117,15 @@ class Settings(ModelSettings):
     recipe: str
     seed: int
     data: Any  # a DataConfig, likewise
+    optimizer: OptimizerSpec
+    train: TrainConfig
+
+
+@dataclasses.dataclass(frozen=True)
+class Recipe:
+    """How a network is fitted, where there is no corpus."""
+
+    seed: int
     optimizer: OptimizerSpec
     train: TrainConfig
 

@@ -59,6 +59,8 @@ class Request:
     avoid: tuple[str, ...] = ()  # words and phrases that bar a candidate
     raw: bool = False  # wants all that the model wrote, with no change undone
     draft: str = ""  # a half-done rewrite to go on from, if the writer's `Judge` asks for that
+    before: str = ""  # the sentences on either side of it in its message
+    after: str = ""
 
     def direction(self, styles: Sequence[str]) -> tuple[int, int]:
         """The source and the target as a network numbers them."""

@@ -10,7 +10,7 @@ from etils import epath
 
 from stx_jax import storage
 from stx_jax.evaluation.tables.files import markdown_grid, markdown_text, to_markdown
-from stx_jax.rewriting.rewriter import MAX_CHARACTERS
+from stx_jax.rewriting.planning import MAX_CHARACTERS
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.model import Prepared, Trained
 from stx_jax.run.records import VALIDATION, read_records

@@ -20,8 +20,8 @@ from stx_jax.checks.critic.examples import examples
 from stx_jax.checks.critic.labels import read_labels
 from stx_jax.checks.critic.learning import learn_styles
 from stx_jax.checks.critic.reading import Reader
-from stx_jax.checks.critic.signals import Pair
 from stx_jax.checks.critic.store import Fitted, save_fitted
+from stx_jax.checks.protocol import Pair
 from stx_jax.errors import UsageError, option
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.model import Prepared, load_model

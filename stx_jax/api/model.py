@@ -8,17 +8,19 @@ from etils import epath
 
 from stx_jax.api import sharing
 from stx_jax.api.weights import check_weights
-from stx_jax.checks.critic.critic import Critic, Review, load_critic
-from stx_jax.checks.critic.signals import Pair
+from stx_jax.checks.critic.critic import load_critic
+from stx_jax.checks.protocol import Pair, Review
+from stx_jax.checks.review import Reviewer
 from stx_jax.errors import UsageError, option, unknown
 from stx_jax.methods import METHODS
 from stx_jax.methods.settings import for_inference, freeze
 from stx_jax.rewriting.documents import rewrite_documents
 from stx_jax.rewriting.glossary import as_glossary
 from stx_jax.rewriting.options import Options
+from stx_jax.rewriting.planning import MAX_CHARACTERS
 from stx_jax.rewriting.raw import RawRewriter
 from stx_jax.rewriting.results import Result
-from stx_jax.rewriting.rewriter import MAX_CHARACTERS, Rewriter
+from stx_jax.rewriting.rewriter import Rewriter
 from stx_jax.run.model import load_model
 from stx_jax.run.model_folder import find_model
 from stx_jax.text.style_names import fold
@@ -149,14 +151,17 @@ class Model:
                 return style
         raise unknown("style", name, self.styles)
 
-    def _critic(self, need: str) -> Critic:
+    def _critic(self, need: str) -> Reviewer:
         if self._rewriter.critic is None:
             raise UsageError(f"{need} needs a critic. Add one with `stx critic RUN`.")
         return self._rewriter.critic
 
 
 def load(path: epath.PathLike, config: Mapping[str, Any] | None = None) -> Model:
-    """Opens a run, an export or `hf://OWNER/NAME`. `config` sets `decode.*` and `rewrite.*`."""
+    """Opens a ready-made model by its name, a run, an export or `hf://OWNER/NAME`.
+
+    `config` sets `decode.*` and `rewrite.*`.
+    """
     return Model(path, config)
 
 

@@ -45,6 +45,9 @@ def export(path: epath.PathLike, destination: epath.PathLike) -> None:
     check_weights(folder := model_folder.find_model(path))
     if prepared.classifier:
         prepared, trained = _shareable(RunDirectory(folder.parent), prepared, trained)
+    else:
+        settings = freeze(prepared.config)
+        METHODS[settings.method].load(settings, prepared).check_shareable()
     files = model_folder.exported_files(folder, prepared_files(prepared) | trained_files(trained))
     if CARD not in files:
         files[CARD] = model_card(path, prepared, trained, files).encode()

@@ -27,13 +27,16 @@ class TransformerConfig:
     encoder_layers: int = 0
     decoder_layers: int = 0  # these are causal
     head_width: int | None = None  # by default the heads share out the width
+    key_value_heads: int | None = None  # if fewer, each serves a group of queries
+    head_norm: bool = False  # of each head's queries and keys
     activation: str = "gelu"
     gated_mlp: bool = False
     norm: Literal["layer", "rms"] = "layer"
     pre_norm: bool = False  # before each sublayer, and not after its residual sum
     norm_epsilon: float = 1e-5
     scale_attention: bool = True  # by the inverse root of a head's width
-    positions: Literal["learned", "relative"] = "learned"
+    positions: Literal["learned", "relative", "rotary"] = "learned"
+    rotary_frequencies: tuple[float, ...] = ()  # in radians a token, for each pair of features
     max_positions: int = 512
     max_distance: int = 128  # beyond which all relative positions look alike
     pooler_activation: str = "tanh"  # of a classifier
@@ -45,3 +48,7 @@ class TransformerConfig:
     @property
     def attention_width(self) -> int:
         return self.num_heads * self.head_width if self.head_width else self.width
+
+    @property
+    def key_value_width(self) -> int:
+        return self.attention_width // self.num_heads * (self.key_value_heads or self.num_heads)

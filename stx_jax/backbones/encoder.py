@@ -42,7 +42,9 @@ class Encoder:
         )
         self.vocabulary_size, self.width = self._weights["embedding"].shape
         self.tokenizer = files.tokenizer()
-        longest = min(self.config.max_positions, len(stack["positions"]))
+        longest = self.config.max_positions
+        if self.config.positions == "learned":
+            longest = min(longest, len(stack["positions"]))
         self.tokenizer.enable_truncation(longest - self.causal)
 
     def tokenize(self, texts: Sequence[str]) -> list[tokenizers.Encoding]:

@@ -8,6 +8,7 @@ import contextlib
 import dataclasses
 import functools
 import hashlib
+import json
 import re
 import urllib.parse
 from collections.abc import Iterator
@@ -27,6 +28,10 @@ from stx_jax.errors import UsageError, first_line
 # The models that are used by default. Any other is pinned when it is first fetched.
 REVISIONS = {
     "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+    "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
+    "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
     "distilbert/distilbert-base-uncased-finetuned-sst-2-english": (
         "714eb0fa89d2f80546fda750413ed43d93601a13"
     ),
@@ -36,6 +41,7 @@ REVISIONS = {
     "google-bert/bert-base-cased": "cd5ef92a9fb2f889e972770a36d4ed042daf221e",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
+PIN = "base.json"  # the file in which a model keeps its base's `Pin`
 _CONFIG, _WEIGHTS, _SHARDS = "config.json", "model.safetensors", "model.safetensors.index.json"
 _WITHOUT = {
     _CONFIG: "Check the name: it must be a model that the transformers library saved.",
@@ -112,6 +118,13 @@ class Pin:
     revision: str | None  # the hub's commit; None for a folder
     sha256: str  # of the weights
 
+    def to_bytes(self) -> bytes:
+        return storage.json_bytes(dataclasses.asdict(self))
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Pin":
+        return cls(**json.loads(content))
+
 
 class Pretrained:
     """`name` is a folder, a hub name, or `name@revision`. Files are fetched when first read."""
@@ -151,8 +164,13 @@ class Pretrained:
         return Pin(self.name, self.revision, digest.hexdigest())
 
     @property
-    def weight_bytes(self) -> int:
-        return sum(path.stat().st_size for path in self._weight_files)
+    def float32_bytes(self) -> int:
+        """Of the weights once they are loaded."""
+        count = 0
+        for path in self._weight_files:
+            with self._reading(path), safetensors.safe_open(path, "numpy") as file:
+                count += sum(np.prod(file.get_slice(k).get_shape()) for k in file.keys())  # noqa: SIM118
+        return 4 * int(count)
 
     def weights(self) -> dict[str, np.ndarray]:
         """Every tensor under PyTorch's name for it and in its layout, floats as float32."""
@@ -168,7 +186,7 @@ class Pretrained:
     def tokenizer(self) -> tokenizers.Tokenizer:
         """With no padding or truncation. A user's "<mask>" is text, not the special token."""
         path = self._file("tokenizer.json", "vocab.txt")
-        lowercase = path.suffix == ".txt" and self._lowercases()
+        lowercase = path.suffix == ".txt" and bool(self.tokenizer_config.get("do_lower_case", True))
         with self._reading(path):
             if path.suffix == ".json":
                 tokenizer = tokenizers.Tokenizer.from_file(str(path))
@@ -180,9 +198,19 @@ class Pretrained:
         tokenizer.encode_special_tokens = True
         return tokenizer
 
-    def _lowercases(self) -> bool:
+    @functools.cached_property
+    def tokenizer_config(self) -> dict[str, Any]:
         path = self._find("tokenizer_config.json")
-        return bool(self._json(path).get("do_lower_case", True)) if path else True
+        return self._json(path) if path else {}
+
+    def chat_template(self) -> str | None:
+        template = self.tokenizer_config.get("chat_template")
+        if isinstance(template, list):
+            return next((t["template"] for t in template if t["name"] == "default"), None)
+        if template is None and (path := self._find("chat_template.jinja")):
+            with self._reading(path):
+                return path.read_text("utf-8")
+        return template
 
     @functools.cached_property
     def _weight_files(self) -> list[Path]:

@@ -21,12 +21,13 @@ class Tensors(dict[str, np.ndarray]):
             self[_PREFIX.sub("", name)] = tensor
 
     def read(self, names: Any, prefix: str = "", bias: bool = True) -> Any:
-        """Replaces each name in a tree by the weights of that norm or linear layer."""
+        """Replaces each name in a tree by that norm or linear layer, which may need a `bias`."""
 
         def layer(name: str) -> Weights:
             weight = self[f"{prefix}{name}.weight"]
             weights = {"scale" if weight.ndim == 1 else "kernel": weight}
-            return weights | ({"bias": self[f"{prefix}{name}.bias"]} if bias else {})
+            key = f"{prefix}{name}.bias"
+            return weights | ({"bias": self[key]} if bias or key in self else {})
 
         return jax.tree.map(layer, names)
 

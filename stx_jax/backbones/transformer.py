@@ -3,6 +3,8 @@
 A row may hold several sequences, or a tree of continuations: each token has a position of its
 own, and a mask says which tokens it sees. The blocks are unrolled: in a scan, XLA's CPU backend
 converts every bfloat16 kernel to float32 and back at each step.
+
+A decoder meets its source as keys and values. With no encoder, the source is text that came before.
 """
 
 import functools
@@ -15,7 +17,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from stx_jax.backbones import block
-from stx_jax.backbones.block import Bias, Cache, KeysAndValues, Mask, States, mask_bias
+from stx_jax.backbones.block import Bias, Cache, KeysAndValues, Mask, Positions, States, mask_bias
 from stx_jax.backbones.config import ACTIVATIONS, TransformerConfig
 from stx_jax.backbones.linear import Weights, linear
 from stx_jax.backbones.packing import Packed
@@ -36,27 +38,42 @@ class Lanes(NamedTuple):
     source_lengths: Int[Array, " lanes"]
 
 
+class Context(NamedTuple):
+    """Text that has been read: its keys and values in each block, and who sees which."""
+
+    blocks: Sequence[KeysAndValues]
+    mask: Bool[Array, "#rows #length keys"]
+
+
 def encode(config: TransformerConfig, weights: Weights, source: Packed) -> States:
     stack, positions = weights["encoder"], source.positions
     bias = _bias(config, stack, source.mask(source), positions, positions, causal=False)
-    return _run(config, stack, _embed(config, weights, stack, source), bias)[0]
+    states = _embed(config, weights, stack, source.tokens, positions)
+    return _run(config, stack, states, bias, positions)[0]
+
+
+def read(
+    config: TransformerConfig, weights: Weights, source: Packed, before: Sequence[Context] = ()
+) -> tuple[States, list[KeysAndValues]]:
+    """A source's last states, and its keys and values in each block of the decoder."""
+    if not config.encoder_layers:
+        return _decode(config, weights, source, _causal(source), source.positions, before)
+    encoded, blocks = encode(config, weights, source), weights["decoder"]["blocks"]
+    project = functools.partial(block.Attention(config).apply, method="keys_and_values")
+    projected: Any = [project({"params": each["cross_attention"]}, encoded) for each in blocks]
+    return encoded, projected
 
 
 def decode(
     config: TransformerConfig,
     weights: Weights,
     target: Packed,
-    source: tuple[Packed, States] | None = None,
+    contexts: Sequence[Context] = (),
     steering: States | float = 0.0,
 ) -> States:
-    """Whole targets at once. `source` comes with its states, and `steering` joins embeddings."""
-    stack, positions, sources = weights["decoder"], target.positions, None
-    mask = target.mask(target) & (positions[:, :, None] >= positions[:, None])
-    bias = _bias(config, stack, mask, positions, positions, causal=True)
-    if source is not None:
-        source_bias = mask_bias(target.mask(source[0]))
-        sources = [(each, source_bias) for each in cross_cache(config, weights, source[1])]
-    return _run(config, stack, _embed(config, weights, stack, target) + steering, bias, sources)[0]
+    """Whole targets at once. `steering` joins their embeddings."""
+    mask = _causal(target)
+    return _decode(config, weights, target, mask, target.positions, contexts, steering)[0]
 
 
 def extend(
@@ -66,21 +83,14 @@ def extend(
     source_cache: Sequence[KeysAndValues],
     cache: Sequence[KeysAndValues],
     steering: States | float = 0.0,
+    before: Sequence[Context] = (),
 ) -> tuple[States, list[KeysAndValues]]:
     """The states of a few more tokens, and the cache with them in it."""
-    stack, rows = weights["decoder"], lanes.rows
-    bias = _bias(config, stack, lanes.mask, lanes.positions, lanes.slot_positions, causal=True)
     in_source = jnp.arange(source_cache[0][0].shape[1]) < lanes.source_lengths[:, None, None]
-    sources = [((keys[rows], values[rows]), mask_bias(in_source)) for keys, values in source_cache]
-    states = _embed(config, weights, stack, lanes) + steering
-    return _run(config, stack, states, bias, sources, [Cache(c, rows, lanes.slots) for c in cache])
-
-
-def cross_cache(config: TransformerConfig, weights: Weights, encoded: States) -> list[Any]:
-    """The source's keys and values in each block of the decoder."""
-    project = functools.partial(block.Attention(config).apply, method="keys_and_values")
-    blocks = weights["decoder"]["blocks"]
-    return [project({"params": params["cross_attention"]}, encoded) for params in blocks]
+    source = Context([(k[lanes.rows], v[lanes.rows]) for k, v in source_cache], in_source)
+    caches, contexts = [Cache(each, lanes.rows, lanes.slots) for each in cache], [*before, source]
+    seen = lanes.mask, lanes.slot_positions
+    return _decode(config, weights, lanes, *seen, contexts, steering, caches)
 
 
 def logits(config: TransformerConfig, head: Weights, states: States) -> Float[Array, "... words"]:
@@ -96,12 +106,38 @@ def log_probabilities(
     return token_log_likelihood(logits(config, head, states), tokens)
 
 
+def _causal(packed: Packed) -> Mask:
+    return packed.mask(packed) & (packed.positions[:, :, None] >= packed.positions[:, None])
+
+
+def _decode(
+    config: TransformerConfig,
+    weights: Weights,
+    inputs: Packed | Lanes,
+    mask: Mask,
+    key_positions: Int[Array, "rows keys"],
+    contexts: Sequence[Context],
+    steering: States | float = 0.0,
+    caches: Sequence[Cache] | None = None,
+) -> tuple[States, list[KeysAndValues]]:
+    stack, positions = weights["decoder"], inputs.positions
+    bias = _bias(config, stack, mask, positions, key_positions, causal=True)
+    if not config.encoder_layers:
+        positions = positions + sum(context.mask.sum(axis=-1) for context in contexts)
+    states = _embed(config, weights, stack, inputs.tokens, positions) + steering
+    return _run(config, stack, states, bias, positions, contexts, caches)
+
+
 def _embed(
-    config: TransformerConfig, weights: Weights, stack: Weights, inputs: Packed | Lanes
+    config: TransformerConfig,
+    weights: Weights,
+    stack: Weights,
+    tokens: Int[Array, "rows length"],
+    positions: Positions,
 ) -> States:
-    states = weights["embedding"][inputs.tokens]
+    states = weights["embedding"][tokens]
     if config.positions == "learned":
-        states += stack["positions"][inputs.positions]
+        states += stack["positions"][positions]
     return _norm(config, stack.get("embedding_norm"), states)
 
 
@@ -110,12 +146,15 @@ def _run(
     stack: Weights,
     states: States,
     bias: Bias,
-    sources: Sequence[tuple[KeysAndValues, Bias]] | None = None,
+    positions: Positions,
+    contexts: Sequence[Context] = (),
     caches: Sequence[Cache] | None = None,
 ) -> tuple[States, list[KeysAndValues]]:
-    absent, written = [None] * len(stack["blocks"]), []
-    for params, *attended in zip(stack["blocks"], sources or absent, caches or absent, strict=True):
-        states, cached = _block(config, params, states, bias, *attended)
+    written, biases = [], [mask_bias(context.mask) for context in contexts]
+    for depth, params in enumerate(stack["blocks"]):
+        memories = [(c.blocks[depth], seen) for c, seen in zip(contexts, biases, strict=True)]
+        cache = caches[depth] if caches else None
+        states, cached = _block(config, params, states, bias, positions, memories, cache)
         written.append(cached)
     return _norm(config, stack.get("final_norm"), states), written
 

@@ -3,17 +3,22 @@
 import dataclasses
 import functools
 import itertools
+from typing import Protocol
 
 import numpy as np
 from jaxtyping import Float, Int
 
 from stx_jax.config import BUCKET_SAVING
-from stx_jax.style.encoded import EncodedText
 
 _CYCLE = 20  # dispatches in which each bucket gets its share
 _SMALLEST_SHARE = 0.08  # of each style in each bucket, or its few sentences would be overlearnt
 _UNCROPPED = 0.98  # the longest sentences are cropped, so that they don't set the padding
 _NOISE, _BUCKETS, _ORDER = range(3)  # separate random streams
+
+
+class Sentences(Protocol):
+    @property
+    def style_offsets(self) -> Int[np.ndarray, " styles+1"]: ...
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Sampler:
 
     def __init__(
         self,
-        text: EncodedText,
+        text: Sentences,
         lengths: Int[np.ndarray, " sentences"],  # a sentence of length 0 is left out
         rows_per_style: int,
         seed: int,

@@ -1,37 +1,108 @@
-"""Does a rewrite add what must not be added?"""
+"""Does a rewrite add, lose or change a fact? These rules need no model, and serve every method."""
+
+import dataclasses
+import difflib
+from collections.abc import Iterable, Sequence
 
 import regex
 
-from stx_jax.contracts import Candidate, Request
-from stx_jax.text.edits import touches
-from stx_jax.text.english import CLAUSE_WORDS
-from stx_jax.text.protection import occurrences
-from stx_jax.text.structure import is_fragment
+from stx_jax.checks.protocol import Tier, Trial, Verdict
+from stx_jax.style.names import name_spans
+from stx_jax.style.vocabulary import Vocabulary
+from stx_jax.text import english
+from stx_jax.text.facts import Fact, facts
+from stx_jax.text.protection import links, placeholders
 
-_FACT = regex.compile(r"\d+|https?://|www\.|\w@\w")
+_FLAG = regex.compile(r'(?:added|lost|changed) "')
 _WORD = regex.compile(r"\p{L}+")
+_DENIAL = regex.compile(english.DENIAL)
+_NO_NAMES = english.FUNCTION_WORDS | english.CHAT_WORDS | english.COURTESIES | english.TITLES
 
 
-def oversteps(request: Request, candidate: Candidate) -> bool:
-    added = {fact for edit in candidate.edits for fact in _FACT.findall(edit.replacement)}
-    return (
-        not added <= set(_FACT.findall(request.text))
-        or _has_avoided(request, candidate.text)
-        or _completes_a_fragment(request.text, candidate.text)
-    )
+def fact_flags(lost: Sequence[str], added: Sequence[str]) -> tuple[str, ...]:
+    """Each quotes the words that it is about."""
+    if len(lost) == len(added) == 1:
+        return (f'changed "{lost[0]}" to "{added[0]}"',)
+    return (*(f'lost "{quote}"' for quote in lost), *(f'added "{quote}"' for quote in added))
 
 
-def _completes_a_fragment(source: str, text: str) -> bool:
-    if not is_fragment(source):
-        return False
-    old, new = (_WORD.findall(each.lower()) for each in (source, text))
-    adds_a_stop = text.rstrip().endswith((".", "!")) and not source.rstrip().endswith((".", "!"))
-    return adds_a_stop or len(new) > len(old) + 2 or not CLAUSE_WORDS.isdisjoint(new)
+def names_a_fact(flags: Iterable[str]) -> bool:
+    return any(map(_FLAG.match, flags))
 
 
-def _has_avoided(request: Request, text: str) -> bool:
-    """Beyond those that the source has where nothing may change."""
-    stuck = [
-        at for at in occurrences(request.text, request.avoid) if touches(*at, request.protected)
+@dataclasses.dataclass(frozen=True)
+class FactCheck:
+    vocabulary: Vocabulary
+    keeps_claims: bool  # which a change of opinion does not
+
+    def __call__(self, trials: Sequence[Trial]) -> list[Verdict]:
+        flags = (self.flags(request.text, candidate.text) for request, candidate in trials)
+        return [Verdict(Tier.BARRED, flags=each) if each else Verdict() for each in flags]
+
+    def flags(self, source: str, rewrite: str) -> tuple[str, ...]:
+        before, after = facts(source), facts(rewrite)
+        lost = _unmatched(before, after + _spelt_out(source, rewrite)) + self._gone(source, rewrite)
+        added = _unmatched(after, before + _spelt_out(rewrite, source)) + self._gone(
+            rewrite, source
+        )
+        if self.keeps_claims and not (lost or added):
+            lost, added = _lone_change(source, rewrite)
+        return fact_flags(lost, added)
+
+    def _gone(self, text: str, other: str) -> list[str]:
+        """The names, links and placeholders of one text that the other lacks."""
+        marks = [text[a:b] for a, b in (*links(text), *placeholders(text))]
+        others = set(_WORD.findall(other.lower()))
+        # Every sentence opens with a capital, which tells nothing.
+        spans = [(a, b) for a, b in name_spans(text, self.vocabulary) if a > 0]
+        names = [
+            word[0]
+            for span in spans
+            for word in _WORD.finditer(text, *span)
+            if word[0].istitle() and word[0].lower() not in _NO_NAMES | others
+            if not regex.search(r"[.!?]\W*$", text[: word.start()]) and not facts(word[0])
+            if not any(_abbreviates(*sorted((word[0].lower(), w), key=len)) for w in others)
+        ]
+        return list(dict.fromkeys([*(m for m in marks if m.lower() not in other.lower()), *names]))
+
+
+def _unmatched(stated: Sequence[Fact], others: Sequence[Fact]) -> list[str]:
+    known = {reading for fact in others for reading in fact.readings}
+    quotes = dict.fromkeys(f.quote for f in stated if f.is_firm and known.isdisjoint(f.readings))
+    # "89 cents" says all that "89" would.
+    return [q for q in quotes if not any(q != other and q in other for other in quotes)]
+
+
+def _spelt_out(text: str, other: str) -> list[Fact]:
+    """The digits of one text for which the other has a word more, as "to" for "2"."""
+    own, others = (_WORD.findall(each.lower()) for each in (text, other))
+    return [
+        Fact(digit, frozenset({digit}), False)
+        for word, digit in english.DIGIT_WORDS.items()
+        if others.count(word) > own.count(word)
     ]
-    return len(occurrences(text, request.avoid)) > len(stuck)
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    letters = iter(long)
+    is_word = short in english.FUNCTION_WORDS or len(short) < 2
+    return not is_word and short[0] == long[0] and all(letter in letters for letter in short)
+
+
+def _lone_change(source: str, rewrite: str) -> tuple[list[str], list[str]]:
+    """A denial or a person that changes while the words around it stay."""
+    old, new = (regex.findall(r"[\p{L}'’]+", text) for text in (source, rewrite))
+    matcher = difflib.SequenceMatcher(None, [w.lower() for w in old], [w.lower() for w in new])
+    changes = [
+        (old[a:b], new[c:d]) for kind, a, b, c, d in matcher.get_opcodes() if kind != "equal"
+    ]
+    denials = [sum(bool(_DENIAL.fullmatch(w.lower())) for w in words) for words in (old, new)]
+    for gone, come in changes:
+        words = [word.lower() for word in gone + come]
+        persons = [english.PERSONS.get(word) for word in words]
+        is_swap = len(gone) == len(come) == 1 and all(persons) and persons[0] != persons[1]
+        is_denial = denials[0] != denials[1] and any(map(_DENIAL.fullmatch, words))
+        is_denial &= all(_DENIAL.fullmatch(w) or w in english.AUXILIARIES for w in words)
+        if (is_swap or is_denial) and len(changes) <= 2 and matcher.ratio() > 0.65:
+            return [" ".join(gone)] * bool(gone), [" ".join(come)] * bool(come)
+    return [], []

@@ -26,6 +26,17 @@ class Verdict(NamedTuple):
     is_half_done: bool = False  # so that the writer should go on from it
 
 
+class Pair(NamedTuple):
+    source: str
+    text: str
+    target: int
+
+
+class Review(NamedTuple):
+    confidence: float  # the probability that the rewrite is sound
+    flags: tuple[str, ...] = ()  # reasons for doubt
+
+
 Trial = tuple[Request, Candidate]
 Check = Callable[[Sequence[Trial]], Sequence[Verdict]]
 

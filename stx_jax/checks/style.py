@@ -8,7 +8,7 @@ import numpy as np
 
 from stx_jax.checks.protocol import OFF_STYLE, Tier, Trial, Verdict
 from stx_jax.config import RewriteConfig
-from stx_jax.style.scorer import Judge, StyleScorer, log_odds
+from stx_jax.style.scorer import Judge, StyleScorer
 
 _MORE_SO = 1.0  # nats by which an intensified sentence must outdo its source
 _HALF_DONE = 0.3  # the chance that another style is still there
@@ -24,9 +24,8 @@ class StyleCheck:
     def __call__(self, trials: Sequence[Trial]) -> list[Verdict]:
         texts = [text for request, candidate in trials for text in (request.text, candidate.text)]
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-        logits = self.scorer.logits(list(rows))
-        odds = np.stack([log_odds(logits, style) for style in range(logits.shape[1])], 1).tolist()
-        winners, verdicts = logits.argmax(axis=1).tolist(), []
+        found = self.scorer.odds(list(rows))
+        odds, winners, verdicts = found.tolist(), found.argmax(axis=1).tolist(), []
         for request, candidate in trials:
             row, target = rows[candidate.text], self.styles.index(request.target)
             before, after = odds[rows[request.text]][target], odds[row][target]

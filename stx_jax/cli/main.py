@@ -17,6 +17,7 @@ from stx_jax.cli.console import Parser, command, keep_freed_memory, split_overri
 from stx_jax.cluster import keep_off_pod
 
 _COMMANDS = (
+    "models",
     "check",
     "train",
     "transfer",

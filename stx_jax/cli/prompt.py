@@ -34,8 +34,9 @@ def prompt(transfer: Callable[[list[str]], list[Result]], style: str) -> None:
 
 
 def _scores(rewrite: Rewrite) -> str:
-    confidence = [] if rewrite.confidence is None else [f"confidence {rewrite.confidence:.2f}"]
-    return printable("  " + "; ".join([f"{rewrite.style_score:.2f}", *confidence, *rewrite.flags]))
+    named = {"": rewrite.style_score, "confidence ": rewrite.confidence}
+    scores = [f"{name}{score:.2f}" for name, score in named.items() if score is not None]
+    return printable("  " + "; ".join([*scores, *rewrite.flags]))
 
 
 def highlighted(source: str, rewrite: Rewrite) -> Text:

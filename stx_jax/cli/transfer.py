@@ -112,7 +112,7 @@ def _write_table(
         found = result.to_dict()
         for suffix, rewrite in zip(suffixes, result.rewrites, strict=False):
             found[f"rewrite{suffix}"] = rewrite.text
-            found[f"style_score{suffix}"] = round(rewrite.style_score, 4)
+            found[f"style_score{suffix}"] = rewrite.style_score and round(rewrite.style_score, 4)
             found[f"confidence{suffix}"] = rewrite.confidence and round(rewrite.confidence, 4)
             found[f"flags{suffix}"] = "; ".join(rewrite.flags)
         return [found.get(name) for name in added]

@@ -12,6 +12,8 @@ _OURS = {
     "adaptive": "Adaptive",
     "editor": "Editor",
     "pretrained": "FineTuned",
+    "prompted": "Prompted",
+    "adapter": "Adapted",
 }
 
 

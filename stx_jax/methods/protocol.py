@@ -32,6 +32,8 @@ class Writer(abc.ABC):
     rewrite_config: ClassVar[type] = RewriteConfig
     options: ClassVar[frozenset[str]] = frozenset()  # of `transfer`, that not every method has
     knows_more_words: ClassVar[bool] = True  # than its corpus has
+    # It rewords whole sentences, so names and numbers are checked and not held in their places.
+    rewords: ClassVar[bool] = False
     warmed_counts: ClassVar[tuple[int, ...]] = (1, 2)  # each `n` that has programs of its own
     # If its rewrites vary with the seed, the fields that make it draw a single one.
     one_draw: ClassVar[Mapping[str, Any]] = {}
@@ -49,11 +51,15 @@ class Writer(abc.ABC):
     ) -> list[list[Candidate]]:
         """Candidates for each request, the writer's favourite first."""
 
+    def check_shareable(self) -> None:
+        """Refuses an export, of a model with no corpus, that would give a user's text away."""
+        return
+
     def dial(self, tables: Tables) -> Dial:
         return Dial((0.0,))
 
     def judge(self, params: Params) -> Judge | None:
-        """A model with no corpus needs one, since it has no other way to score style."""
+        """A model with no corpus has no other way to score style."""
         return None
 
     def fits(self, text: str) -> bool:

@@ -3,12 +3,12 @@
 import dataclasses
 from collections.abc import Sequence
 
-from stx_jax.checks.critic.critic import Critic
-from stx_jax.checks.critic.signals import Pair
+from stx_jax.checks.protocol import Pair
+from stx_jax.checks.review import Reviewer
 from stx_jax.rewriting.results import Result, Rewrite
 
 
-def with_confidence(critic: Critic, results: Sequence[Result], target: int) -> list[Result]:
+def with_confidence(critic: Reviewer, results: Sequence[Result], target: int) -> list[Result]:
     """For those too that no method rewrote. One left as it was is unsound, unless in style."""
     pairs = {
         row: Pair(result.source, best.text, target)
@@ -29,10 +29,12 @@ def with_confidence(critic: Critic, results: Sequence[Result], target: int) -> l
     return [completed(*item) for item in enumerate(results)]
 
 
-def if_sure(result: Result, least: float | None, source_score: float) -> Result:
+def if_sure(result: Result, least: float | None, source_score: float | None) -> Result:
     if least is None or not result.rewrites[0].edits:
         return result
     if sure := tuple(r for r in result.rewrites if (r.confidence or 0) >= least):
         return dataclasses.replace(result, rewrites=sure)
-    source = Rewrite(result.source, source_score, confidence=0.0, flags=result.rewrites[0].flags)
+    best = result.rewrites[0]
+    left = (dataclasses.replace(s, text=result.source[s.start : s.end]) for s in best.sentences)
+    source = Rewrite(result.source, source_score, (), 0.0, best.flags, tuple(left))
     return Result(result.source, (source,), "withheld")

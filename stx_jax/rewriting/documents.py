@@ -122,9 +122,11 @@ def _rewrite(text: str, parts: _Answered, rank: int) -> Rewrite:
         flags += [LEFT[result.status] for result in answers.values() if result.status in LEFT]
     flags += [flag for rewrite in used for flag in rewrite.flags]
     confidences = [rewrite.confidence for rewrite in used if rewrite.confidence is not None]
+    known = [score for score in scores if score is not None]
+    changed = (rewrite.style_score for rewrite in used if rewrite.style_score is not None)
     return Rewrite(
         apply_edits(text, edits),
-        min((rewrite.style_score for rewrite in used), default=sum(scores) / len(scores)),
+        min(changed, default=sum(known) / len(known) if known else None),
         tuple(edits),
         min(confidences, default=None),
         tuple(dict.fromkeys(flags)),

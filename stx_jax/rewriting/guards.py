@@ -45,7 +45,7 @@ class Guards:
         return facts + occurrences(text, keep) + quotations(text) * self._keeps_quotations
 
     def has_style(
-        self, request: Request, probabilities: Float[np.ndarray, " styles"], named: bool
+        self, request: Request, probabilities: Float[np.ndarray, " styles"] | None, named: bool
     ) -> bool:
         """Whether the sentence has a style that may be changed, which the user may have `named`."""
         return any(map(str.isalpha, request.text))
@@ -53,6 +53,14 @@ class Guards:
     def style_word(self) -> str:
         """One that gives a sentence the first style."""
         return "word"
+
+
+class RewordingGuards(Guards):
+    """Where words move, names and numbers cannot be held in their places. They are checked."""
+
+    def protected(self, text: str, keep: Sequence[str] = ()) -> list[Span]:
+        speech = [(start, end) for start, end in quotations(text) if end - start > 1]
+        return placeholders(text) + links(text) + occurrences(text, keep) + speech
 
 
 class CorpusGuards(Guards):
@@ -82,8 +90,9 @@ class CorpusGuards(Guards):
         return vocabulary.words[(vocabulary.evidence[0] * vocabulary.counts[0] * usable).argmax()]
 
     def has_style(
-        self, request: Request, probabilities: Float[np.ndarray, " styles"], named: bool
+        self, request: Request, probabilities: Float[np.ndarray, " styles"] | None, named: bool
     ) -> bool:
+        assert probabilities is not None
         vocabulary, (source, target) = self.vocabulary, request.direction(self.vocabulary.styles)
         words, ids = vocabulary.form.split(request.text), np.array(vocabulary.read(request.text))
         free = np.array([not touches(word.start, word.end, request.protected) for word in words])

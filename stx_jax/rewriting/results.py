@@ -11,12 +11,25 @@ Status = Literal[
 
 
 @dataclasses.dataclass(frozen=True)
+class Sentence:
+    """`source[start:end]` became `text`, which may be the same."""
+
+    start: int
+    end: int
+    text: str
+    confidence: float | None = None
+    flags: tuple[str, ...] = ()
+
+
+@dataclasses.dataclass(frozen=True)
 class Rewrite:
     text: str
-    style_score: float  # the run's own classifier's probability of the target style
+    # The model's own probability of the target style. One that is only described has none.
+    style_score: float | None
     edits: tuple[Edit, ...] = ()
     confidence: float | None = None  # the critic's probability that it is sound
     flags: tuple[str, ...] = ()  # reasons for doubt
+    sentences: tuple[Sentence, ...] = ()
 
 
 @dataclasses.dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 
+from stx_jax.checks.facts import names_a_fact
 from stx_jax.checks.protocol import Check, Tier
 from stx_jax.config import RewriteConfig
 from stx_jax.contracts import Candidate, Request
@@ -22,6 +23,11 @@ class _Sentence:
     seen: set[str] = dataclasses.field(default_factory=set)  # at the present level
     found: dict[str, Scored] = dataclasses.field(default_factory=dict)
     reviewed: dict[str, Scored] = dataclasses.field(default_factory=dict)
+    objections: tuple[str, ...] = ()  # to the first candidate that was barred for a reason
+
+    @property
+    def confidence(self) -> float:
+        return max((s.measures["confidence"] for s in self.reviewed.values()), default=0.0)
 
 
 _Entries = list[tuple[_Sentence, Scored]]
@@ -39,7 +45,8 @@ class Search:
         """Each request's rewrites, best first.
 
         A sentence is asked for again from its best rewrite if that is half done, and then at the
-        next level if too few have reached the style.
+        next level if too few have reached the style. One whose every rewrite changed a fact comes
+        back as it is, barred, with the flags that say so.
         """
         sentences = list(map(_Sentence, requests))
         for attempt, level in enumerate(levels):
@@ -53,8 +60,15 @@ class Search:
             drafts = {s: c for s, c in best.items() if c.is_half_done and c.attempt == attempt}
             self._ask({sentence: draft.candidate for sentence, draft in drafts.items()}, attempt)
         if self.critic is None:
-            return [self._best(sentence, sentence.request.count) for sentence in sentences]
-        return self._reviewed(self.critic, sentences)
+            ranked = [self._best(sentence, sentence.request.count) for sentence in sentences]
+        else:
+            self._review(self.critic, sentences)
+            self._retry(self.critic, sentences, levels)
+            ranked = [sorted(s.reviewed.values(), key=surest_first) for s in sentences]
+        return [
+            best[: request.count] or _refusal(sentence)
+            for request, sentence, best in zip(requests, sentences, ranked, strict=True)
+        ]
 
     def _has_enough(self, sentence: _Sentence) -> bool:
         wanted = 1 + (sentence.request.count - 1) * (_CHOICE if self.config.rank else 1)
@@ -92,7 +106,7 @@ class Search:
         variety = self.config.variety if self.config.rank else 0
         return choose(list(sentence.found.values()), count, variety, self.form)
 
-    def _reviewed(self, critic: Check, sentences: Sequence[_Sentence]) -> list[list[Scored]]:
+    def _review(self, critic: Check, sentences: Sequence[_Sentence]) -> None:
         """A review costs more than a candidate, so only a doubtful sentence gets further ones."""
         most = self.config.reviews if self.config.rank else 1
 
@@ -102,22 +116,36 @@ class Search:
             for sentence, scored in _checked(critic, fresh):
                 sentence.reviewed[scored.candidate.text] = scored
 
-        def is_doubtful(sentence: _Sentence) -> bool:
-            confidences = [scored.measures["confidence"] for scored in sentence.reviewed.values()]
-            return 0 < len(confidences) < most and max(confidences) < _SURE
-
         review({sentence: sentence.request.count for sentence in sentences})
-        review(dict.fromkeys(filter(is_doubtful, sentences), most))
-        return [sorted(s.reviewed.values(), key=surest_first)[: s.request.count] for s in sentences]
+        review({s: most for s in sentences if len(s.reviewed) < most and s.confidence < _SURE})
+
+    def _retry(
+        self, critic: Check, sentences: Sequence[_Sentence], levels: Sequence[float]
+    ) -> None:
+        """A writer whose candidates are costly gives more only where the critic is in doubt."""
+        doubtful = [s for s in sentences if s.confidence < self.config.retry_below]
+        if not (levels and self.config.rank):
+            return
+        for sentence in doubtful:
+            count = max(sentence.request.count, _CHOICE)
+            sentence.request = dataclasses.replace(sentence.request, level=levels[0], count=count)
+        self._ask(dict.fromkeys(doubtful), 0)
+        self._review(critic, doubtful)
 
 
 def _checked(check: Check, entries: _Entries) -> _Entries:
     """Those that it does not bar, with its verdicts."""
-    trials = [(sentence.request, scored.candidate) for sentence, scored in entries]
-    return [
-        (sentence, scored.judged(verdict))
-        for (sentence, scored), verdict in zip(
-            entries, check(trials) if trials else [], strict=True
-        )
-        if verdict.tier != Tier.BARRED
-    ]
+    trials, passed = [(sentence.request, scored.candidate) for sentence, scored in entries], []
+    for (sentence, scored), verdict in zip(entries, check(trials) if trials else [], strict=True):
+        if verdict.tier == Tier.BARRED:
+            sentence.found.pop(scored.candidate.text, None)
+            facts = tuple(flag for flag in verdict.flags if names_a_fact([flag]))
+            sentence.objections = sentence.objections or facts
+        else:
+            passed.append((sentence, scored.judged(verdict)))
+    return passed
+
+
+def _refusal(sentence: _Sentence) -> list[Scored]:
+    copy = Candidate(sentence.request.text)
+    return [Scored(copy, 0, 0.0, Tier.BARRED, sentence.objections)] if sentence.objections else []

@@ -7,7 +7,7 @@ from typing import Any
 
 from etils import epath
 
-from stx_jax import storage
+from stx_jax import ready, storage
 from stx_jax.errors import UsageError
 from stx_jax.run import archive
 from stx_jax.run.hashes import SUMS, HashedFolder, listing
@@ -63,7 +63,8 @@ def has_file(folder: epath.Path, name: str) -> bool:
 
 
 def find_model(path: epath.PathLike) -> epath.Path:
-    """The model folder of a run directory, of an archive, or an exported one itself."""
+    """The model folder of a ready-made model, a run directory, an archive or an export."""
+    path = ready.folder_of(path) or path
     path = epath.Path(path).expanduser() if storage.is_local(path) else epath.Path(path)
     folders = [path / "model", path]
     if path.exists() and archive.is_archive(path):
@@ -78,7 +79,7 @@ def find_model(path: epath.PathLike) -> epath.Path:
     cause = "holds no model" if path.exists() else "does not exist"
     raise UsageError(
         f"{path} {cause}. Give the folder of a training run, or an export: a folder, a .zip, "
-        "a .tar or a .tgz."
+        f"a .tar or a .tgz. The ready-made models are {' and '.join(ready.MODELS)}."
     )
 
 

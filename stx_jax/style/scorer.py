@@ -10,9 +10,13 @@ from jaxtyping import Float
 class StyleScorer(Protocol):
     def logits(self, texts: Sequence[str]) -> Float[np.ndarray, "texts styles"]: ...
 
-    def probabilities(self, texts: Sequence[str]) -> Float[np.ndarray, "texts styles"]:
+    def odds(self, texts: Sequence[str]) -> Float[np.ndarray, "texts styles"]:
+        """The log-odds of each style. Unless this is overridden, styles exclude each other."""
         logits = self.logits(texts)
-        return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+        return np.stack([log_odds(logits, style) for style in range(logits.shape[1])], axis=1)
+
+    def probabilities(self, texts: Sequence[str]) -> Float[np.ndarray, "texts styles"]:
+        return np.exp(-np.logaddexp(0, -self.odds(texts)))
 
 
 class Judge(NamedTuple):

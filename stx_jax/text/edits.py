@@ -9,6 +9,7 @@ import regex
 Span = tuple[int, int]  # a start and an end, in characters
 LETTER = r"(?:(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])\w)"  # of a script that has spaces
 _PIECE = regex.compile(rf"(?:{LETTER}['’]?)+(?<!['’])|\X")
+_STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,6 +55,20 @@ def edits_between(source: str, rewrite: str) -> list[Edit]:
             edits.append(trimmed(source, start, end, rewrite[first:last]))
         start, first = next_start, next_first
     return edits
+
+
+def as_typed(source: str, rewrite: str) -> str:
+    """The rewrite with the source's own spaces and quotation marks, wherever those alone differ."""
+    edits = edits_between(source, rewrite)
+    return apply_edits(
+        source,
+        (e for e in edits if plainly(f"|{source[e.start : e.end]}|") != f"|{e.replacement}|"),
+    )
+
+
+def plainly(text: str) -> str:
+    """With single spaces and straight quotation marks."""
+    return " ".join(text.translate(_STRAIGHT).split())
 
 
 def trimmed(source: str, start: int, end: int, replacement: str) -> Edit:

@@ -94,3 +94,86 @@ SIGN_OFF = (
     r"|(?:many )?thanks(?: again| in advance| a lot)?|thank you|(?:yours )?(?:sincerely|faithfully)"
     r"|yours(?: truly)?|take care|talk soon|love|warmly|respectfully"
 )
+
+# Facts. Each unit and each date has a name, and a regular expression of its spellings.
+UNITS = {
+    "dollar": r"\$|dollars?|bucks?|usd|dlrs?",
+    "pound": r"£|pounds?|quid|gbp|lbs?",
+    "euro": r"€|euros?|eur",
+    "rupee": r"₹|rupees?|rs",
+    "cent": r"¢|cents?",
+    "penny": r"p|pence|penn(?:y|ies)",
+    "percent": r"%|percent|per|pct",
+    "second": r"s|secs?|seconds?",
+    "minute": r"m|mi?ns?|mts|minu?i?te?s?",
+    "hour": r"h|hrs?|hours?|hourly",
+    "day": r"d|da?ys?",
+    "night": r"nights?|nites?",
+    "week": r"w|wks?|weeks?",
+    "month": r"mos?|mo?n?ths?",
+    "year": r"y|yo|yrs?|years?",
+    "am": r"a|am|a\.m|morning",
+    "pm": r"p|pm|p\.m|afternoon|evening|tonight",
+    "metre": r"m|met(?:re|er)s?",
+    "kilometre": r"k|kms?|kilomet(?:re|er)s?",
+    "mile": r"mi|miles?",
+    "foot": r"ft|foot|feet",
+    "gram": r"g|gms?|grams?",
+    "milligram": r"mg|milligrams?",
+    "kilogram": r"kgs?|kilos?|kilograms?",
+    "litre": r"l|lit(?:re|er)s?",
+    "millilitre": r"ml|millilit(?:re|er)s?",
+    "megabyte": r"mb|megs?|megabytes?",
+    "gigabyte": r"gb|gigs?|gigabytes?",
+    "terabyte": r"tb|terabytes?",
+}
+ALSO_NO_UNIT = _words(
+    "a d g h k l m p s w y yo per mi mo morning afternoon evening tonight gig gigs"
+)
+DATES = {
+    "today": r"today|todays|2day|tdy|tday|2dy",
+    "tonight": r"(?:to|2)ni(?:ght|te|gt)s?|2nt|2nyt|tonyt|tn|night|nite|evening",
+    "tomorrow": r"(?:to|2)m+or+ow?s?|(?:to?|2)m+(?:r+|o?ro?w|o?ro|w|oz|l)|tomo?",
+    "yesterday": r"yest[ea]?rdays?|yest|yday|ystrda?y|ytd|y[ae]sday",
+    "monday": r"mondays?|mon",
+    "tuesday": r"tuesdays?|tues?",
+    "wednesday": r"wed(?:nes|ens|ns)days?|wensday|weds?",
+    "thursday": r"thursdays?|thu(?:rs?)?",
+    "friday": r"fridays?|fri",
+    "saturday": r"saturdays?|sat",
+    "sunday": r"sundays?|sun",
+    "january": r"jan(?:uary)?",
+    "february": r"feb(?:r?uary)?",
+    "march": r"mar(?:ch)?",
+    "april": r"apr(?:il)?",
+    "may": r"may",
+    "june": r"june?",
+    "july": r"july?",
+    "august": r"aug(?:ust)?",
+    "september": r"sep(?:t|tember)?",
+    "october": r"oct(?:ober)?",
+    "november": r"nov(?:ember)?",
+    "december": r"dec(?:ember)?",
+}
+ALSO_NO_DATE = _words("night nite evening tn tom tml ytd sat sun wed weds mar march may jan august")
+SPELT_WITH_A_DIGIT = (
+    r"(?<!\w)(?:2(?:day|da?y|ni\w+|ny?t|m[mor]\w*|gether|b|u)|4(?:ge?t\w*|got\w*|ever|eva|u|give|ward)"
+    r"|b4|(?:some?|sum|any|ne|eve?ry|no)1|(?:l|gr|m|w|h|d|str|sk|cr|upd)8\p{L}*|in2|n8|g2g|f2f"
+    r"|w00t|n00b)(?!\w)|<3+|:3\b"
+)
+DIGIT_WORDS = {"to": "2", "too": "2", "for": "4"}
+IMPLIED_NUMBERS = {"a": "1", "an": "1", "once": "1", "single": "1", "dozen": "12", "noon": "12"}
+IMPLIED_NUMBERS |= dict.fromkeys(("twice", "both", "couple", "double", "pair"), "2") | {"no": "0"}
+DENIAL = rf"not|never|cannot|\w+n['’]t|(?:{'|'.join(sorted(TAKE_NT))}|ca|wo|ai)nt"
+PERSONS = {
+    word: person
+    for person, words in {
+        "writer": "i me my mine we us our ours",
+        "reader": "you u your ur yours thou thee thy ye",
+        "man": "he him his",
+        "woman": "she her hers",
+        "others": "they them their theirs",
+    }.items()
+    for word in words.split()
+}
+TITLES = _words("mr mrs ms dr sir madam god christmas xmas internet")

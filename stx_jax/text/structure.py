@@ -47,7 +47,7 @@ _STRUCTURE = regex.compile(
     regex.VERBOSE | regex.MULTILINE | regex.V1,
 )
 _WORD = regex.compile(r"\p{L}+")
-_FRAGMENT_WORDS = 5
+_FRAGMENT_WORDS, _SCRAP_WORDS = 5, 2
 
 
 def prose_sentences(text: str) -> list[Span]:
@@ -70,3 +70,15 @@ def is_fragment(text: str) -> bool:
     words = _WORD.findall(text)
     is_short = len(words) <= _FRAGMENT_WORDS and not text.rstrip().endswith((".", "!", "?"))
     return (is_short or len(words) == 1) and english.CLAUSE_WORDS.isdisjoint(map(str.lower, words))
+
+
+def with_scraps_joined(text: str, sentences: list[Span]) -> list[Span]:
+    """A word or two, such as "No." or "Lol", goes with the sentence beside it."""
+    joined: list[Span] = []
+    for start, end in sentences:
+        if joined and text[joined[-1][1] : start] == " ":
+            sizes = (len(text[a:b].split()) for a, b in (joined[-1], (start, end)))
+            if min(sizes) <= _SCRAP_WORDS:
+                start = joined.pop()[0]
+        joined.append((start, end))
+    return joined

@@ -31,8 +31,8 @@ class Loop:
         trainer: Trainer,
         checkpoints: Checkpoints,
         progress: Progress,
-        validate: Callable[[Params], Validation],
-        keep: Callable[[int, Params], None],
+        validate: Callable[[Params], Validation] | None = None,
+        keep: Callable[[int, Params], None] = lambda step, params: None,
     ) -> None:
         """`keep` is handed each new best set of weights, right after `validate` saw it."""
         self._trainer, self._checkpoints, self._progress = trainer, checkpoints, progress
@@ -56,7 +56,7 @@ class Loop:
                     self._read_metrics(leave=1)
                     continue
                 self._read_metrics(leave=0)
-                if validating:
+                if validating and self._validate:
                     state = self._validated(state, step)
                 if saving:
                     self._checkpoints.save(step, state)
@@ -94,6 +94,7 @@ class Loop:
         return State(live, best)
 
     def _judge(self, params: Params, step: int, top_score: float) -> tuple[float, bool, bool]:
+        assert self._validate is not None
         validation = self._validate(params)
         top_score = max(validation.score, top_score)
         is_best = validation.score >= top_score - SCORE_TOLERANCE

@@ -10,14 +10,14 @@ from jaxtyping import PRNGKeyArray
 
 from stx_jax import mesh
 from stx_jax.batches.batching import Sample, Sampler
-from stx_jax.config import Settings
+from stx_jax.config import Recipe, Settings
 from stx_jax.contracts import Batch, Metrics, Params, Update
 from stx_jax.errors import UsageError, is_out_of_memory, option
 from stx_jax.training.state import Live, State, initial_state
 from stx_jax.training.step import make_step, several_steps
 
 
-def rows_per_style(settings: Settings, styles: int) -> int:
+def rows_per_style(settings: Settings | Recipe, styles: int) -> int:
     """The batch is rounded up, so that every style gets the same share of every device."""
     unit = jax.device_count() * settings.train.accumulate
     return unit * -(-settings.train.batch_size // (styles * unit))
@@ -26,7 +26,7 @@ def rows_per_style(settings: Settings, styles: int) -> int:
 class Trainer:
     def __init__(
         self,
-        settings: Settings,
+        settings: Settings | Recipe,
         init: Callable[[PRNGKeyArray], Params],
         updates: Sequence[Update],
         make_batch: Callable[[Sample], Batch],

@@ -12,8 +12,8 @@ from stx_jax.checks.critic.critic import Critic
 from stx_jax.checks.critic.examples import examples
 from stx_jax.checks.critic.learning import learn_styles
 from stx_jax.checks.critic.reading import Reader
-from stx_jax.checks.critic.signals import Pair
 from stx_jax.checks.critic.store import Fitted
+from stx_jax.checks.protocol import Pair
 from stx_jax.corpora.layouts import read_folder
 from stx_jax.run.model import Prepared
 from stx_jax.style.classifier import NgramClassifier

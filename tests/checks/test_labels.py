@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stx_jax.checks.critic.labels import read_labels
-from stx_jax.checks.critic.signals import Pair
+from stx_jax.checks.protocol import Pair
 from stx_jax.errors import UsageError
 
 STYLES = ("rude", "kind")

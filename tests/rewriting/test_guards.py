@@ -13,7 +13,8 @@ from stx_jax.corpora.layouts import read_folder
 from stx_jax.corpora.toy import toy_corpus
 from stx_jax.methods.protocol import Writer
 from stx_jax.rewriting.options import Options
-from stx_jax.rewriting.rewriter import NO_STYLE, UNKNOWN_LANGUAGE, Rewriter
+from stx_jax.rewriting.planning import NO_STYLE, UNKNOWN_LANGUAGE
+from stx_jax.rewriting.rewriter import Rewriter
 from stx_jax.run.model import Prepared, Trained
 from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.encoded import encode_corpus

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from etils import epath
@@ -11,9 +10,9 @@ from jaxtyping import Float
 from stx_jax.backbones.hub import Pretrained
 from stx_jax.checks import soundness
 from stx_jax.checks.critic.reading import Reader
-from stx_jax.checks.critic.signals import Pair, SignalMeter
+from stx_jax.checks.critic.signals import SignalMeter
 from stx_jax.checks.critic.store import Fitted, load_fitted
-from stx_jax.checks.protocol import NO_STYLE, OFF_STYLE, Trial, Verdict
+from stx_jax.checks.protocol import NO_STYLE, OFF_STYLE, Pair, Review
 from stx_jax.errors import UsageError, option
 from stx_jax.run.model import Prepared
 
@@ -21,22 +20,11 @@ _CHUNK_CHARACTERS = 6_000  # of pairs measured at a time, which bounds the memor
 _DOUBT = 0.6  # a question whose chance is lower gets its flag
 
 
-class Review(NamedTuple):
-    confidence: float  # the probability that the rewrite is sound
-    flags: tuple[str, ...] = ()  # reasons for doubt
-
-
 class Critic:
     """The base model loads when it is first needed, unless its `reader` is given."""
 
     def __init__(self, fitted: Fitted, prepared: Prepared, reader: Reader | None = None) -> None:
         self.fitted, self._prepared, self._reader = fitted, prepared, reader
-
-    def __call__(self, trials: Sequence[Trial]) -> list[Verdict]:
-        """As the last of the checks."""
-        index = self._prepared.styles.index
-        reviews = self.review([Pair(r.text, c.text, index(r.target)) for r, c in trials])
-        return [Verdict(flags=r.flags, measures={"confidence": r.confidence}) for r in reviews]
 
     def review(self, pairs: Sequence[Pair]) -> list[Review]:
         """A pair's review does not depend on the other pairs."""

@@ -9,7 +9,7 @@ import numpy as np
 from etils import epath
 from jaxtyping import Float
 
-from stx_jax.checks.critic.signals import Pair
+from stx_jax.checks.protocol import Pair
 from stx_jax.checks.soundness import QUESTIONS
 from stx_jax.errors import UsageError, unknown
 from stx_jax.formats.tables import open_table

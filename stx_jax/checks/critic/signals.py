@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
@@ -11,17 +10,12 @@ from stx_jax.backbones.linear import Weights
 from stx_jax.checks.critic import meaning, seams
 from stx_jax.checks.critic.reading import Reader, Reading, Scale, compared
 from stx_jax.checks.critic.style_head import style_logits
+from stx_jax.checks.protocol import Pair
 from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.scorer import log_odds
 from stx_jax.style.vocabulary import Vocabulary
 
 _SURE = 4.0  # nats, past which odds say no more
-
-
-class Pair(NamedTuple):
-    source: str
-    text: str
-    target: int
 
 
 @dataclasses.dataclass(frozen=True)

@@ -4,12 +4,12 @@ import functools
 import itertools
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
 
 from stx_jax.methods.pretrained.lexicon import Lexicon
+from stx_jax.methods.pretrained.packer import Example
 from stx_jax.methods.pretrained.surface import form_of
 from stx_jax.methods.pretrained.swaps import Swap, Swapper
 from stx_jax.style.artefacts import with_random_artefacts
@@ -27,13 +27,6 @@ _CORRECTIONS_SHARE, _REPEATS = 0.4, 12
 _TRIES = 60  # sentences, to find one that can be swapped
 _JOINED, _HALF_SWAPPED, _NAMED, _PLAIN, _SINGLE = 0.15, 0.1, 0.15, 0.07, 0.6  # chances
 _RARE = 30  # a word seen less often might be a name
-
-
-class Example(NamedTuple):
-    source: str
-    target: str  # empty for a sentence that is only judged
-    has: tuple[int, ...]  # the styles known to be in the source
-    lacks: tuple[int, ...] = ()
 
 
 class Examples:

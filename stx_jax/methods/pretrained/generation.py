@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from jaxtyping import Float
-from scipy import special
 
 from stx_jax.backbones.base import Base
-from stx_jax.backbones.engine import Engine, Task, room_for
+from stx_jax.backbones.engine import Task, room_for
 from stx_jax.backbones.linear import Weights
-from stx_jax.contracts import IMPOSSIBLE, Candidate, Request
+from stx_jax.contracts import Candidate, Request
 from stx_jax.decoding.drafted import Hypothesis, Search
 from stx_jax.methods.pretrained import model
 from stx_jax.methods.pretrained.adjustment import Adjustment, spellings
@@ -31,12 +30,8 @@ class Generator:
     ) -> None:
         self._base, self._vocabulary, self._config = base, vocabulary, config
         self._judge = {name: np.asarray(array) for name, array in learnt["judge"].items()}
-        weights = model.merged(base.weights(), learnt["adapters"])
-        bias = weights["output"]["bias"]
-        bias[[t for t in base.special if t not in (base.end, base.unknown)]] = IMPOSSIBLE
-        bias[base.tokenizer.get_vocab_size() :] = IMPOSSIBLE
-        steering = np.asarray(model.steering(base.config, learnt))
-        self._engine = Engine(base.config, weights, steering)
+        self._steering = np.asarray(model.steering(base.config, learnt))
+        self._engine = model.engine(base, learnt)
 
     def generate(self, requests: Sequence[Request]) -> list[list[Candidate]]:
         drafts = self._tokens([request.draft or request.text for request in requests])
@@ -47,11 +42,8 @@ class Generator:
         self._engine.compile()
 
     def style_logits(self, texts: Sequence[str]) -> Float[np.ndarray, "texts styles"]:
-        """For each text, the log-odds that it has each style in it."""
         states = self._engine.encode(list(map(self._base.as_source, self._tokens(texts))))
-        return np.array(
-            [special.logsumexp(model.judge_logits(self._judge, s), axis=0) for s in states]
-        )
+        return model.style_logits(self._judge, states)
 
     def _task(self, request: Request, draft: Sequence[int]) -> Task:
         """Above 0 a level pushes the source's style words out, and below it holds the source."""
@@ -64,7 +56,8 @@ class Generator:
         branches = (config.branches + 2 * (request.count - 1),) * rounds
         margin = config.margin + 3 * np.log(request.count)
         search = Search(base.prompt, ended, room_for(len(draft)), branches, margin, adjust)
-        return Task(base.as_source(draft), search, self._vocabulary.styles.index(request.target))
+        steering = self._steering[self._vocabulary.styles.index(request.target)]
+        return Task(base.as_source(draft), search, steering)
 
     def _candidates(self, request: Request, hypotheses: Sequence[Hypothesis]) -> list[Candidate]:
         """Scored by their likelihood, their flaws, and the style words that they take away."""

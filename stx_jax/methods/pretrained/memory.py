@@ -1,25 +1,49 @@
-"""Refuses a base that is too large for the machine."""
+"""Refuses a base that is too large for the machine, which would be killed with no message."""
 
 import os
 from pathlib import Path
 
 import jax
 
+from stx_jax.backbones.hub import Pretrained
 from stx_jax.errors import UsageError, option
 
-_COPIES, _OVERHEAD = 4, 1e9  # of the weights, and bytes: less than training on a CPU takes
+_OVERHEAD = 1e9
+_TRAINING, _PROMPTING = 4, 2  # copies of the weights that they take at least, on a CPU
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+# Instructed models, the best first, and their bytes in float32.
+TEACHERS = {
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": 6.85e9,
+    "HuggingFaceTB/SmolLM2-360M-Instruct": 1.45e9,
+    "HuggingFaceTB/SmolLM2-135M-Instruct": 0.54e9,
+}
 
 
-def check_memory(base: str, weight_bytes: int) -> None:
-    """The system would end the process with no message, and only after minutes."""
+def available_memory() -> int:
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     if _CONTAINER_LIMIT.is_file() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdigit():
-        memory = min(memory, int(limit))
-    needed = _COPIES * weight_bytes + _OVERHEAD
-    if jax.default_backend() == "cpu" and needed > memory:
+        return min(memory, int(limit))
+    return memory
+
+
+def check_training_memory(base: Pretrained) -> None:
+    if lack := _lack(_TRAINING * base.float32_bytes):
         raise UsageError(
-            f"Training on {base} takes over {needed / 1e9:.1f} GB of memory, and there is "
-            f"{memory / 1e9:.1f}. Try {option('base', 'google/flan-t5-small')}, or "
+            f"Training on {base.name} {lack} Try {option('base', 'google/flan-t5-small')}, or "
             f"{option('method', 'editor')}."
         )
+
+
+def check_prompting_memory(name: str, chosen_by: str) -> None:
+    """A model whose size is known is refused before it is downloaded."""
+    if lack := _lack(_PROMPTING * (TEACHERS.get(name) or Pretrained(name).float32_bytes)):
+        fits = next((n for n, size in TEACHERS.items() if not _lack(_PROMPTING * size)), None)
+        advice = f"{option(chosen_by, fits)} fits." if fits else "No instructed model fits."
+        raise UsageError(f"Prompting {name} {lack} {advice}")
+
+
+def _lack(weight_bytes: float) -> str:
+    needed, memory = weight_bytes + _OVERHEAD, available_memory()
+    if jax.default_backend() != "cpu" or needed <= memory:
+        return ""
+    return f"takes over {needed / 1e9:.1f} GB of memory, and there is {memory / 1e9:.1f}."

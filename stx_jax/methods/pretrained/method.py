@@ -1,8 +1,7 @@
-"""The fine-tuned encoder-decoder as a Method."""
+"""A base that is fine-tuned on a corpus, as a Method."""
 
 import dataclasses
 import functools
-import json
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
@@ -12,10 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from stx_jax import mesh, storage
+from stx_jax import mesh
 from stx_jax.backbones.base import Base
-from stx_jax.backbones.hub import Pin, Pretrained
-from stx_jax.backbones.linear import with_kernels_in
+from stx_jax.backbones.hub import PIN, Pin, Pretrained
 from stx_jax.batches.batching import Sample
 from stx_jax.config import Settings
 from stx_jax.contracts import Batch, Candidate, Dial, Metrics, Params, Request, Tables, Update
@@ -24,7 +22,7 @@ from stx_jax.corpora.corpus import Corpus
 from stx_jax.methods.pretrained import config, model
 from stx_jax.methods.pretrained.examples import Examples
 from stx_jax.methods.pretrained.generation import LEVELS, Generator, style_share, surface_of
-from stx_jax.methods.pretrained.memory import check_memory
+from stx_jax.methods.pretrained.memory import check_training_memory
 from stx_jax.methods.pretrained.rows import Rows
 from stx_jax.methods.pretrained.surface import shown
 from stx_jax.methods.protocol import Method, Variants
@@ -33,7 +31,6 @@ from stx_jax.style.scorer import Judge, StyleScorer
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.text.edits import Span
 
-PIN = "base.json"
 _BYTES_PER_TOKEN = 3.3
 
 
@@ -56,7 +53,7 @@ class FineTuned(Method):
     @classmethod
     def check(cls, settings: Settings) -> None:
         base = Base(Pretrained(settings.model.base))
-        check_memory(base.files.name, base.files.weight_bytes)
+        check_training_memory(base.files)
         base.weights()
 
     @classmethod
@@ -82,7 +79,7 @@ class FineTuned(Method):
     @classmethod
     def prepare(cls, settings: Settings, vocabulary: Vocabulary, text: EncodedText) -> Tables:
         pin = Base(Pretrained(settings.model.base)).files.pin
-        return {PIN: storage.json_bytes(dataclasses.asdict(pin))}
+        return {PIN: pin.to_bytes()}
 
     @classmethod
     def shareable(
@@ -94,7 +91,7 @@ class FineTuned(Method):
         super().__init__(settings, vocabulary, tables)
         self._start = tables.get("start")
         self._corrected = tables.get("corrected", np.zeros(len(vocabulary.counts), int))
-        self.base = Base(Pretrained.from_pin(Pin(**json.loads(tables[PIN]))))
+        self.base = Base(Pretrained.from_pin(Pin.from_bytes(tables[PIN])))
         self._dtype = mesh.compute_dtype(settings.train.precision, frozen=True)
         self._rows: Rows | None = None
         self._generator: tuple[Params, Generator] | None = None
@@ -138,11 +135,7 @@ class FineTuned(Method):
         return {"learnt": model.init(self.base, self.settings.model.rank, styles, key)}
 
     def frozen(self) -> Params:
-        weights = self.base.weights()
-        kernel, bias = weights["output"]["kernel"], weights["output"]["bias"]
-        weights["output"] = {"rows": kernel, "bias": bias}
-        weights["common"] = {"kernel": kernel[self._common], "bias": bias[self._common]}
-        return {"base": with_kernels_in(self._dtype, weights)}
+        return model.frozen(self.base, self._common, self._dtype)
 
     def updates(self) -> Sequence[Update]:
         def loss(params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Array, Metrics]:

@@ -1,0 +1,92 @@
+"""The lessons of `tone`, from the model-written tables in data/tone."""
+
+import csv
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import regex
+
+from data.recipes.sloppiness import sloppier
+from stx_jax.backbones.base import Base
+from stx_jax.methods.adapter.lessons import Lessons
+from stx_jax.methods.adapter.steering import Controls, context
+from stx_jax.methods.pretrained.packer import Example
+from stx_jax.text.edits import plainly
+
+STYLES = ("casual", "plain", "formal")
+FIELDS = {"model.rank": 32, "model.codes": 2, "decode.strength": 0.75}
+STEPS = 700
+CASUAL, PLAIN, FORMAL = range(3)
+_CONTROLS = Controls(len(STYLES), 2)
+_CONTRACTION = regex.compile(r"n't\b|'(?:m|re|ve|ll|d)\b|\b(?:[Ii]t|[Tt]hat|[Tt]here)'s")
+# From a column to a column: the style, the strength, the code, and its uses in one epoch.
+_DIRECTIONS = (
+    ("source", "formal", FORMAL, 0.75, 0, 1.25),
+    ("source", "elevated", FORMAL, 1.0, 0, 0.4),
+    ("source", "plain", FORMAL, 0.5, 0, 0.12),
+    ("source", "tidy", FORMAL, 0.25, 0, 0.2),
+    ("source", "recast", FORMAL, 0.75, 1, 0.3),
+    ("source", "reworded", FORMAL, 0.75, 2, 0.3),
+    ("plain", "formal", FORMAL, 0.75, 0, 0.08),
+    ("source", "plain", PLAIN, 0.75, 0, 0.22),
+    ("source", "tidy", PLAIN, 0.25, 0, 0.08),
+    ("elevated", "plain", PLAIN, 0.75, 0, 0.2),
+    ("formal", "plain", PLAIN, 0.75, 0, 0.03),
+    ("formal", "source", CASUAL, 0.75, 0, 0.12),
+    ("formal", "tidy", CASUAL, 0.25, 0, 0.08),
+)
+Row = dict[str, str]
+
+
+def rows() -> Iterator[Row]:
+    """Each with the sources on either side of it in its message."""
+    for path in sorted((Path(__file__).parents[1] / "tone").glob("*.tsv")):
+        with path.open(encoding="utf-8", newline="") as file:
+            table = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+        for _, message in itertools.groupby(table, lambda row: row["message"]):
+            cells = [{name: plainly(cell) for name, cell in row.items()} for row in message]
+            sources = ["", *(row["source"] for row in cells), ""]
+            for row, before, after in zip(cells, sources, sources[2:], strict=False):
+                yield row | {"context": context(before, after), "file": path.stem}
+
+
+def lessons(base: Base) -> Lessons:
+    random, table, pairs = np.random.default_rng(0), list(rows()), []
+    for row, (start, end, style, strength, code, uses) in itertools.product(table, _DIRECTIONS):
+        is_useless = style == CASUAL and row["file"] in ("blunt", "support")  # rude, not casual
+        if start in row and end in row and not is_useless:
+            for _ in range(int(uses + random.random())):
+                around = row["context"] * (start == "source" and random.random() < 0.5)
+                if not around and random.random() < 0.06:
+                    around = context(*(table[i]["source"] for i in random.choice(len(table), 2)))
+                controls = _CONTROLS(style, strength, code)
+                pairs.append(Example(row[start], row[end], *_styles(row, start), controls, around))
+    judged = [
+        Example(row[column], "", *_styles(row, column))
+        for row in table
+        for column in ("formal", "formal", "plain", "elevated", "reworded")
+        if column in row
+    ]
+    return Lessons(base, pairs, judged, len(STYLES), _varied)
+
+
+def _styles(row: Row, column: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Those that a cell has, and those that it lacks. Of the rest, nothing is known."""
+    text = row[column]
+    if text == row["plain"] == row["formal"]:
+        return (PLAIN, FORMAL), (CASUAL,)
+    if text == row["plain"]:
+        return (PLAIN,), (CASUAL, FORMAL) if _CONTRACTION.search(text) else (CASUAL,)
+    if column == "source" and text != row["formal"]:
+        return (CASUAL,), (PLAIN, FORMAL)
+    return (FORMAL,), (CASUAL, PLAIN)
+
+
+def _varied(pair: Example, random: np.random.Generator) -> Example:
+    if pair.controls[CASUAL] or pair.has == (FORMAL,) or random.random() < 0.55:
+        return pair
+    if (source := sloppier(pair.source, random)) == pair.source:
+        return pair
+    return pair._replace(source=source, has=(CASUAL,), lacks=(PLAIN, FORMAL))

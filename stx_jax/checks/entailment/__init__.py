@@ -1,0 +1,1 @@
+"""Whether a source and its rewrite say the same, by entailment in both directions."""

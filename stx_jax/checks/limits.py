@@ -1,0 +1,32 @@
+"""Does a rewrite go beyond what was asked for?"""
+
+import regex
+
+from stx_jax.contracts import Candidate, Request
+from stx_jax.text.edits import touches
+from stx_jax.text.english import CLAUSE_WORDS
+from stx_jax.text.protection import occurrences
+from stx_jax.text.structure import is_fragment
+
+_WORD = regex.compile(r"\p{L}+")
+
+
+def oversteps(request: Request, candidate: Candidate) -> bool:
+    text = candidate.text
+    return _has_avoided(request, text) or _completes_a_fragment(request.text, text)
+
+
+def _completes_a_fragment(source: str, text: str) -> bool:
+    if not is_fragment(source):
+        return False
+    old, new = (_WORD.findall(each.lower()) for each in (source, text))
+    adds_a_stop = text.rstrip().endswith((".", "!")) and not source.rstrip().endswith((".", "!"))
+    return adds_a_stop or len(new) > len(old) + 2 or not CLAUSE_WORDS.isdisjoint(new)
+
+
+def _has_avoided(request: Request, text: str) -> bool:
+    """Beyond those that the source has where nothing may change."""
+    stuck = [
+        at for at in occurrences(request.text, request.avoid) if touches(*at, request.protected)
+    ]
+    return len(occurrences(text, request.avoid)) > len(stuck)

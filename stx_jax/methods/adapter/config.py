@@ -1,0 +1,37 @@
+"""The adapter method's fields. See docs/reference/configuration.md."""
+
+import dataclasses
+
+from stx_jax.config import OptimizerSpec, Recipe, RewriteConfig, TrainConfig, within
+
+
+@dataclasses.dataclass(frozen=True)
+class ModelConfig:
+    base: str = "facebook/bart-base"
+    rank: int = within(16, 1, 512)
+    codes: int = within(0, 0, 16)  # further ways to word a sentence, beside the usual one
+
+
+@dataclasses.dataclass(frozen=True)
+class DecodeConfig:
+    strength: float = within(0.75, 0, 1)  # the first that is tried
+    margin: float = within(4.0, 0)
+
+
+@dataclasses.dataclass(frozen=True)
+class RewordingConfig(RewriteConfig):
+    """With the defaults of a writer that rewords whole sentences."""
+
+    confidence: float = within(0.5, 0.5, 0.9999)
+    style_weight: float = within(0.3, 0)
+    change_cost: float = within(0.0, 0)
+    reviews: int = within(4, 0, 100)
+    entailment: bool = True
+    retry_below: float = within(0.7, 0, 1)
+
+
+RECIPE = Recipe(
+    0,
+    OptimizerSpec("adam", 2e-3, warmup_steps=15, decay_steps=100, weight_decay=0.0),
+    TrainConfig(batch_size=4, steps_per_dispatch=1, log_every=20, checkpoint_every=50),
+)
