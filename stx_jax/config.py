@@ -165,6 +165,13 @@ def convert(path: str, value: Any, kind: type) -> Any:
         raise UsageError(f"config.{path} must be {wanted}, not {text!r}.") from None
 
 
+def convert_seed(value: Any) -> int:
+    seed: int = convert("seed", value, int)
+    if not 0 <= seed < 2**32:
+        raise UsageError(f"config.seed must be from 0 to {2**32 - 1}, not {seed}.")
+    return seed
+
+
 def _checked(path: str, value: Any, field: "dataclasses.Field[Any]") -> Any:
     value = convert(path, value, type(field.default))
     if "choices" in field.metadata and value not in field.metadata["choices"]:

@@ -2,10 +2,12 @@
 
 import collections
 import dataclasses
-from collections.abc import Mapping
+import logging
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import sacrebleu
 from etils import epath
 
 from stx_jax.config import MIN_SENTENCES, flatten
@@ -19,9 +21,15 @@ from stx_jax.corpora.splits import fill_splits, sentence_key
 from stx_jax.errors import UsageError, option
 from stx_jax.methods import METHODS
 from stx_jax.methods.protocol import Trainable
+from stx_jax.methods.settings import for_inference, freeze
+from stx_jax.rewriting.options import Options
+from stx_jax.rewriting.rewriter import Rewriter
 from stx_jax.run.directory import RunDirectory
-from stx_jax.run.model import load_model
+from stx_jax.run.model import Prepared, Trained, load_model
 from stx_jax.style.encoded import EncodedText
+
+_log = logging.getLogger(__name__)
+_FEWEST_TO_HOLD_OUT, _MOST_HELD_OUT = 10, 40
 
 
 class Corrected(NamedTuple):
@@ -31,7 +39,8 @@ class Corrected(NamedTuple):
     tables: Tables  # that the method gets beside its own
 
 
-def corrected(run: epath.PathLike, source: Source, workdir: RunDirectory) -> Corrected:
+def has_its_text(run: epath.PathLike, source: Source, workdir: RunDirectory) -> bool:
+    """Whether the model's training text can be replayed. Refuses what cannot be corrected."""
     earlier, start_from = RunDirectory(run), option("start_from")
     if not source.pairs or source != Source(pairs=source.pairs, encoding=source.encoding):
         raise UsageError(
@@ -41,18 +50,23 @@ def corrected(run: epath.PathLike, source: Source, workdir: RunDirectory) -> Cor
         raise UsageError(
             f"{start_from} leaves its run as it is. Give a new folder as {option('workdir')}."
         )
-    prepared, trained = load_model(run)
+    name = load_model(run)[0].config["method"]
+    if name != "adapter" and not (
+        issubclass(METHODS[name], Trainable) and METHODS[name].learns_pairs
+    ):
+        advice = f"Train one with {option('method', 'pretrained')}."
+        if name == "prompted":
+            advice = f"Give them with {option('describe')} in a new run."
+        raise UsageError(
+            f"{earlier.name} is a run of the {name} method, which cannot learn from pairs. {advice}"
+        )
+    return earlier.encoded.exists() and earlier.has_text()
+
+
+def corrected(run: epath.PathLike, source: Source) -> Corrected:
+    assert source.pairs
+    earlier, (prepared, trained) = RunDirectory(run), load_model(run)
     method = METHODS[prepared.config["method"]]
-    if not (issubclass(method, Trainable) and method.learns_pairs):
-        raise UsageError(
-            f"{earlier.name} is a run of the {prepared.config['method']} method, which cannot "
-            f"learn from pairs. Train one with {option('method', 'pretrained')}."
-        )
-    if not (earlier.encoded.exists() and earlier.has_text()):
-        raise UsageError(
-            f"{earlier.name} lacks its training text, as an export does, and the model would "
-            "forget it. Give the run directory that training made."
-        )
     skipped: Skipped = collections.Counter()
     form = prepared.vocabulary.form
     lines = read_pairs(source.pairs, source.encoding, skipped, prepared.styles, form)
@@ -100,3 +114,29 @@ def _without_held_out(corpus: Corpus, lines: Mapping[str, list[str]]) -> Corpus:
     )
     references = corpus.references if test == corpus.test else {}
     return dataclasses.replace(corpus, dev=dev, test=test, references=references)
+
+
+def held_out(pairs: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
+    """A fifth of the corrections, if there are enough to spare them."""
+    return pairs[4::5][:_MOST_HELD_OUT] if len(set(pairs)) >= _FEWEST_TO_HOLD_OUT else []
+
+
+def likeness(
+    prepared: Prepared, trained: Trained, styles: Sequence[str], pairs: Sequence[Sequence[str]]
+) -> float:
+    """The chrF between a model's rewrites of the first column, and the second."""
+    settings = for_inference(freeze(prepared.config), {"rewrite.reviews": 0})
+    writer = METHODS[settings.method].load(settings, prepared)
+    sources, wanted = zip(*pairs, strict=True)
+    options = Options(styles[1], styles[0])
+    results = Rewriter(writer, settings.rewrite, prepared, trained).rewrite(sources, options)
+    return sacrebleu.corpus_chrf([result.rewrites[0].text for result in results], [wanted]).score
+
+
+def report(count: int, before: float | None, after: float | None) -> None:
+    if count:
+        _log.info("On %d held-out corrections, chrF went from %.1f to %.1f.", count, before, after)
+    else:
+        _log.info(
+            "With %d corrections, some are held out to measure the gain.", _FEWEST_TO_HOLD_OUT
+        )

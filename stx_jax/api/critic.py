@@ -48,6 +48,8 @@ def fit_critic(
     if minutes is not None and not (isinstance(minutes, numbers.Real) and 0 < minutes < math.inf):
         raise UsageError(f"{option('minutes')} must be above 0, not {minutes!r}.")
     prepared, _ = load_model(run)
+    if prepared.config["rewrite"].get("entailment") and not prepared.classifier:
+        raise UsageError(f"{run} has its critic already, and no training text for another.")
     check_weights(folder := find_model(run))
     labelled = None if labels is None else read_labels(labels, prepared.styles, encoding)
     directory = RunDirectory(folder.parent)

@@ -9,6 +9,7 @@ from etils import epath
 
 from stx_jax import storage
 from stx_jax.api import curves
+from stx_jax.api.claims import PLAN
 from stx_jax.api.model import load_rewriter
 from stx_jax.corpora.builtin import load_corpus
 from stx_jax.corpora.corpus import Corpus, Direction
@@ -141,6 +142,11 @@ def _corpus_of(directory: RunDirectory, path: str) -> Corpus:
     manifest = directory.manifest()
     if manifest is None:
         raise UsageError(f"{directory.name} has no run.json. Give the folder of a training run.")
+    if PLAN in manifest:
+        raise UsageError(
+            f"{directory.name} has no corpus to be scored on. Rewrite a test file with "
+            "`stx transfer`, and give that to `stx score`."
+        )
     data = manifest["config"]["data"]
     if directory.corpus.exists() and not path:
         directory.corpus_files().verify()

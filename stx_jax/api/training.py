@@ -13,9 +13,12 @@ from etils import epath
 
 from stx_jax import mesh
 from stx_jax.api.budget import Budget, sized
-from stx_jax.api.corrections import corrected
+from stx_jax.api.corrections import corrected, has_its_text
+from stx_jax.api.describing import Described, train_described
 from stx_jax.api.model import Model
 from stx_jax.api.preparation import prepared_run, settings_for
+from stx_jax.api.retuning import retune
+from stx_jax.api.sharing import fetched
 from stx_jax.api.stages import run_experiment
 from stx_jax.config import Settings
 from stx_jax.corpora import splits
@@ -43,17 +46,22 @@ def train(
     aligned: bool = False,
     encoding: str = "utf-8",
     method: str | None = None,
-    minutes: float = 10.0,
+    minutes: float | None = None,
     seed: int = 0,
     config: Mapping[str, Any] | None = None,
     pairs: epath.PathLike | None = None,
     base: epath.PathLike | None = None,
     start_from: epath.PathLike | None = None,
+    describe: Mapping[str, str] | None = None,
+    text: epath.PathLike | None = None,
+    teacher: epath.PathLike | None = None,
 ) -> Model:
     """`stx train`. Give one of `styles` (a file for each), `table`, `data` and `tfds`, or `pairs`.
 
     The method is the editor, or with `pairs`, `base` or `start_from` the pretrained one.
-    `config` sets fields by their dotted names. Called again, it resumes.
+    `describe` says what each style is, in place of a corpus. With `text`, the `teacher` rewrites
+    that for a student. `minutes` is 10, or 0 for a description with no text. `config` sets fields
+    by their dotted names. Called again, it resumes.
     """
     started = time.monotonic()
     named = {style: [str(value) for value in values] for style, values in (labels or {}).items()}
@@ -70,7 +78,9 @@ def train(
         pairs,
     )
     overrides = {"seed": seed, **(config or {})}
-    train_on_source(source, workdir, method, minutes, overrides, started, base, start_from)
+    described = Described(describe or {}, text, teacher)
+    plan = method, minutes, overrides, started
+    train_on_source(source, workdir, *plan, base, start_from, described)
     return Model(workdir)
 
 
@@ -78,14 +88,27 @@ def train_on_source(
     source: Source,
     workdir: epath.PathLike,
     method: str | None,
-    minutes: float,
+    minutes: float | None,
     overrides: Mapping[str, Any],
     started: float,
     base: epath.PathLike | None = None,
     start_from: epath.PathLike | None = None,
+    described: Described | None = None,
 ) -> None:
-    if not 0 < minutes < math.inf:
-        raise UsageError(f"{option('minutes')} must be more than 0, not {minutes}.")
+    describe, described = option("describe"), described or Described({})
+    if minutes is None:
+        minutes = 0 if described.descriptions and not (described.text or source.styles) else 10
+    if not (0 < minutes < math.inf or (minutes == 0 and described.descriptions)):
+        raise UsageError(
+            f"{option('minutes')} must be more than 0, or 0 with {describe}, not {minutes}."
+        )
+    if described.descriptions:
+        if method or start_from:
+            raise UsageError(f"{describe} takes no {option('method')} or {option('start_from')}.")
+        train_described(described, source, workdir, minutes, overrides, started, base)
+        return
+    if described.text or described.teacher:
+        raise UsageError(f"{option('text')} and {option('teacher')} need {describe}.")
     if method is None:
         method = "pretrained" if source.pairs or base is not None or start_from else "editor"
     if (base is not None or start_from) and method != "pretrained":
@@ -99,10 +122,13 @@ def train_on_source(
         raise UsageError(
             f"{option('start_from')} keeps its run's base and rank. Leave those options out."
         )
+    directory, start_from = RunDirectory(workdir), start_from and fetched(start_from)
+    if start_from and not has_its_text(start_from, source, directory):
+        retune(start_from, source, directory, started + 60 * minutes, overrides)
+        return
     seed = resolve({"method": method}, overrides).seed  # refuses a bad field before any reading
-    directory = RunDirectory(workdir)
     if start_from:
-        corpus, skipped, config, inherited = corrected(start_from, source, directory)
+        corpus, skipped, config, inherited = corrected(start_from, source)
     else:
         (corpus, skipped), config, inherited = gather(source, seed), {}, {}
     for reason, count in skipped.items():

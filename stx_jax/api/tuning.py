@@ -1,6 +1,9 @@
 """Teaches pairs to a base's adapters, and stores them as a model of the adapter method."""
 
+import dataclasses
 import functools
+import logging
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,13 +16,17 @@ from stx_jax import mesh
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import PIN
 from stx_jax.backbones.linear import Weights
-from stx_jax.config import Recipe
+from stx_jax.config import OptimizerSpec, Recipe, TrainConfig, build_section, convert_seed, flatten
 from stx_jax.contracts import Batch, Metrics, Params
+from stx_jax.methods.adapter.config import RECIPE
 from stx_jax.methods.adapter.lessons import Lessons
 from stx_jax.methods.pretrained import model
 from stx_jax.methods.settings import freeze, with_fields
 from stx_jax.run.model import Prepared, Trained
 from stx_jax.training.fitting import LEARNT, Fitting, Objective
+
+_log = logging.getLogger(__name__)
+_FEWEST_STEPS, _CLOSING_SECONDS = 4, 8
 
 
 def fitting(lessons: Lessons, recipe: Recipe, start: Weights | int) -> Fitting:
@@ -47,3 +54,28 @@ def adapter_model(
     halved = learnt | {"adapters": jax.tree.map(np.float16, learnt["adapters"])}
     prepared = Prepared(settings.to_dict(), tuple(styles), {PIN: base.files.pin.to_bytes()})
     return prepared, Trained(step, {LEARNT: halved})
+
+
+def recipe_and_fields(overrides: Mapping[str, Any]) -> tuple[Recipe, dict[str, Any]]:
+    """The recipe with a user's fields, and those of them that are the model's own."""
+    flat = flatten(dataclasses.asdict(RECIPE))
+    if jax.default_backend() != "cpu":
+        flat["train.batch_size"] = 16
+    fields = {name: value for name, value in overrides.items() if name not in flat}
+    flat |= overrides
+    optimizer = build_section(OptimizerSpec, "optimizer", flat)
+    train = build_section(TrainConfig, "train", flat)
+    return Recipe(convert_seed(flat["seed"]), optimizer, train), fields
+
+
+def planned_steps(fitting: Fitting, lessons: Lessons, passes: int, deadline: float) -> int:
+    """As many as there is time for, up to so many passes. `train.steps` sets them, if changed."""
+    config = fitting.trainer.config
+    if config.steps != RECIPE.train.steps:
+        return config.steps
+    per_step = fitting.trainer.seconds_per_step(0)
+    possible = (deadline - time.monotonic() - _CLOSING_SECONDS) / per_step
+    enough = passes * len(lessons.pairs) / (lessons.pairs_per_row * config.batch_size)
+    if possible < _FEWEST_STEPS:
+        _log.warning("That is too little time. Training for %d steps anyway.", _FEWEST_STEPS)
+    return int(max(_FEWEST_STEPS, min(possible, max(enough, 3 * _FEWEST_STEPS))))

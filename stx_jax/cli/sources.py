@@ -36,9 +36,9 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
 def read_source(args: argparse.Namespace) -> "Source":
     from stx_jax.corpora.own_text import Source
 
-    labels = _named("--label", args.label, "bad=1,2")
+    labels = by_name("--label", args.label, "bad=1,2")
     return Source(
-        styles=_named("--style", args.style, "formal=a.txt") or None,
+        styles=by_name("--style", args.style, "formal=a.txt") or None,
         table=args.table,
         text_column=args.text_column,
         style_column=args.style_column,
@@ -51,11 +51,13 @@ def read_source(args: argparse.Namespace) -> "Source":
     )
 
 
-def _named(flag: str, arguments: list[str], example: str) -> dict[str, str]:
+def by_name(
+    flag: str, arguments: list[str], example: str, may_be_empty: bool = False
+) -> dict[str, str]:
     named: dict[str, str] = {}
     for argument in arguments:
         name, _, value = argument.partition("=")
-        if not name.strip() or not value:
+        if not name.strip() or not (value or may_be_empty):
             raise UsageError(f"{flag} {argument} needs a name and a value, as in {flag} {example}.")
         if name.strip() in named:
             raise UsageError(f"{flag} names {name!r} twice. Give each style once.")

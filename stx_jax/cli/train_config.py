@@ -1,6 +1,7 @@
 """Trains a method from a config file. Any field can be set with --config.FIELD=VALUE."""
 
 import argparse
+import functools
 import logging
 
 from stx_jax.cli.console import at_least, for_output, keep_compiled_code
@@ -80,11 +81,11 @@ def show_samples(workdir: str) -> None:
     from stx_jax.run.directory import RunDirectory
     from stx_jax.run.records import VALIDATION, read_records
 
-    records, model = read_records(RunDirectory(workdir).logs / VALIDATION), load(workdir)
-    rows = records[-1]["rewrites"] if records else []
+    records = read_records(RunDirectory(workdir).logs / VALIDATION)
+    rows, opened = records[-1]["rewrites"] if records else [], functools.cache(load)
     for row in rows[:: max(1, -(-len(rows) // _SAMPLES))]:
         source, target = row["from"], row["to"]
-        (result,) = model.transfer(row["source"], target, source=source, n=2)
+        (result,) = opened(workdir).transfer(row["source"], target, source=source, n=2)
         print(for_output(f"\n{source}: {result.source}"))
         for rewrite in result.rewrites:
             print(for_output(f"  {target} {rewrite.style_score:.2f}: {rewrite.text}"))

@@ -67,7 +67,7 @@ def _split(source: Source, seed: int, skipped: Skipped) -> Corpus:
     if source.data:
         return read_folder(source.data, encoding, seed=seed, skipped=skipped, aligned=aligned)
     if source.styles:
-        lines = (_aligned_files if aligned else _style_files)(source.styles, encoding, skipped)
+        lines = (_aligned_files if aligned else style_files)(source.styles, encoding, skipped)
     elif source.pairs and not any(_ways(source)):
         lines, aligned = read_pairs(source.pairs, encoding, skipped), True
     else:
@@ -103,7 +103,7 @@ def _lines(path: epath.PathLike, encoding: str) -> Iterator[str]:
     return (within_limit(line, path, n) for n, line in enumerate(prose_lines(path, encoding), 1))
 
 
-def _style_files(
+def style_files(
     files: Mapping[str, epath.PathLike], encoding: str, skipped: Skipped
 ) -> dict[str, list[str]]:
     lines: dict[str, list[str]] = {}

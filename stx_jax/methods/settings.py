@@ -5,7 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from stx_jax import config as shared
-from stx_jax.config import FIRST_RECIPE, ModelSettings, Settings, build_section, convert, flatten
+from stx_jax.config import (
+    FIRST_RECIPE,
+    ModelSettings,
+    Settings,
+    build_section,
+    convert_seed,
+    flatten,
+)
 from stx_jax.errors import UsageError, unknown
 from stx_jax.methods import METHODS
 from stx_jax.methods.protocol import Trainable
@@ -99,9 +106,7 @@ def freeze(config: Mapping[str, Any]) -> Any:
     }
     if "train" not in sections:
         return ModelSettings(flat["method"], **sections)
-    seed = convert("seed", flat["seed"], int)
-    if not 0 <= seed < 2**32:
-        raise UsageError(f"config.seed must be from 0 to {2**32 - 1}, not {seed}.")
+    seed = convert_seed(flat["seed"])
     recipe, first = flat["recipe"], METHODS[flat["method"]].recipes.get(FIRST_RECIPE, {})
     if recipe == "default" and first.keys() - flat.keys():  # written before the default changed
         recipe = FIRST_RECIPE

@@ -12,6 +12,7 @@ from jaxtyping import Float, Int
 
 from stx_jax.backbones.base import Base
 from stx_jax.contracts import Batch
+from stx_jax.errors import UsageError
 from stx_jax.methods.pretrained.packer import Example, Packer, pairs_per_row
 
 Variation = Callable[[Example, np.random.Generator], Example]
@@ -37,14 +38,24 @@ class Lessons:
         self.pairs = [p for p, size in zip(pairs, sizes, strict=True) if size <= base.longest]
         self._judged, self._vary = judged, vary
         self._order = functools.lru_cache(2)(
-            lambda epoch: np.random.default_rng(epoch).permutation(len(self.pairs))
+            lambda epoch, count: np.random.default_rng(epoch).permutation(count)
         )
+        self._pool = self.pairs
+        if not self.pairs:
+            raise UsageError(
+                f"Every pair is too long: {base.files.name} takes {base.longest} tokens."
+            )
         self._names = _names(self.pairs)
         length = max(_ROW_TOKENS, min(max(sizes), base.longest) + len(base.prompt) + 2)
         self.pairs_per_row = pairs_per_row(base, map(self._pair, range(100)), length)
         common = _common_tokens(base, itertools.chain(*sides))
         shape = length + length // 7, length, self.pairs_per_row
         self.packer = Packer(base, common, styles, len(pairs[0].controls), *shape)
+
+    def restrict(self, pairs: Sequence[Example]) -> None:
+        """From now on, rows hold only these of its pairs."""
+        wanted = {pair[:2] for pair in pairs}
+        self._pool = [pair for pair in self.pairs if pair[:2] in wanted] or self.pairs
 
     def row(self, random: np.random.Generator, number: int) -> Batch:
         def pairs() -> Iterator[Example]:
@@ -56,8 +67,8 @@ class Lessons:
         return self.packer.row(pairs(), judged if self._judged else None, room)
 
     def _pair(self, turn: int) -> Example:
-        epoch, place = divmod(turn, len(self.pairs))
-        return self.pairs[self._order(epoch)[place]]
+        epoch, place = divmod(turn, len(self._pool))
+        return self._pool[self._order(epoch, len(self._pool))[place]]
 
     def _with_swaps(self, pair: Example, random: np.random.Generator) -> Example:
         """Other names and numbers on both sides, so that copying is the only way to get them."""
