@@ -110,6 +110,27 @@ class Model:
             for result in self._rewriter.rewrite(lines[start : start + _CHUNK], options)
         ]
 
+    def sentences(self, text: str) -> list[tuple[int, int]]:
+        """The start and end of each sentence. Greetings and list markers lie between them."""
+        return self._rewriter.sentences(_as_string(text, 0))
+
+    def transfer_between(
+        self,
+        texts: Texts,
+        to: str,
+        *,
+        before: str = "",
+        after: str = "",
+        source: str | None = None,
+        strength: float | None = None,
+        n: int = 1,
+    ) -> list[Result]:
+        """`transfer`, for a sentence cut out of a message. The writer sees its two neighbours."""
+        to, source = self._style(to), source and self._style(source)
+        options = Options(to, source, strength, n, before=as_read(before), after=as_read(after))
+        options.check(self.method, self.styles)
+        return self._rewriter.rewrite(_as_strings(texts), options)
+
     def review(self, sources: Texts, rewrites: Texts, to: str) -> list[Review]:
         """The critic's confidence and flags for any system's rewrite of each source."""
         target, critic = self.styles.index(self._style(to)), self._critic("Reviewing")

@@ -29,6 +29,8 @@ class Options:
     glossary: Mapping[str, str] = dataclasses.field(default_factory=dict)
     min_confidence: float | None = None
     every_line: bool = False  # a benchmark wants even a line that shows no style rewritten
+    before: str = ""  # the sentences on either side, if the input was cut out of a message
+    after: str = ""
 
     def request(self, text: str, protected: Sequence[Span], source: str) -> Request:
         avoid = (*self.avoid, *with_forms(self.glossary))  # what it replaces may not come back

@@ -56,6 +56,16 @@ class Planner:
             chances = dict(zip(asked, self.scorer.probabilities(asked), strict=True))
         return [self._plan(x, chances, options) if isinstance(x, _Read) else x for x in inputs]
 
+    def sentences(self, source: str) -> list[Span]:
+        """Where they lie in the text as it was written."""
+        view = reading_view(source)
+        wholes = (view.source_edit(Edit(*span, "")) for span in self._spans(view.text))
+        return [(whole.start, whole.end) for whole in wholes]
+
+    def _spans(self, text: str) -> list[Span]:
+        spans = prose_sentences(text)
+        return with_scraps_joined(text, spans) if self.writer.rewords else spans
+
     def _read(self, source: str, protected: Sequence[Span], options: Options) -> _Read | Plan:
         if len(source) > MAX_CHARACTERS:
             return Plan(source, "too_long" if source.strip() else "empty")
@@ -68,8 +78,7 @@ class Planner:
         )
         glossed = View(text, fixed)
         text, kept = glossed.text, [*map(glossed.span, untouchable), *glossed.written]
-        spans = prose_sentences(text)
-        spans = with_scraps_joined(text, spans) if self.writer.rewords else spans
+        spans = self._spans(text)
         known = {a: text[a:b] for a, b in spans if not self.guards.is_foreign(text[a:b])}
         return _Read(source, text, fixed, kept, known, len(spans))
 
@@ -82,7 +91,7 @@ class Planner:
             return Plan(read.source, "too_long", score)
         is_there = self._style(chances.get(read.text), options.to) == options.to
         plan = Plan(read.source, "unchanged", score, read.glossary, is_there)
-        texts = ["", *read.sentences.values(), ""]
+        texts = [options.before, *read.sentences.values(), options.after]
         for (start, text), before, after in zip(
             read.sentences.items(), texts, texts[2:], strict=False
         ):

@@ -83,6 +83,9 @@ class Rewriter:
             )
         return self.style_scorer
 
+    def sentences(self, text: str) -> list[Span]:
+        return self._plan.sentences(text)
+
     def rewrite(
         self,
         texts: Sequence[str],
