@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from stx_jax.run.records import VALIDATION, read_records
 
 CARD = "README.md"
 _CRITIC = "critic.json"
+_ON_HUB = re.compile(r"[\w-][\w.-]*/[\w.@-]+")
 _TEMPLATE = """\
 ---
 library_name: stx_jax
@@ -60,31 +61,40 @@ _OF_A_CORPUS = """\
 
 
 def model_card(
-    path: epath.PathLike, prepared: Prepared, trained: Trained, files: Mapping[str, bytes]
+    path: epath.PathLike, prepared: Prepared, trained: Trained, files: Collection[str]
 ) -> str:
     run, config = RunDirectory(path), prepared.config
     base = config["model"].get("base", "")
-    is_on_hub = bool(re.fullmatch(r"[\w-][\w.-]*/[\w.@-]+", base))
+    has_critic = _CRITIC in files or config.get("rewrite", {}).get("entailment")
     facts = {
         "Method": config["method"],
-        "Base": base if is_on_hub else "A local folder" if base else "None: trained from scratch",
+        "Base": named_base(base) if base else "None: trained from scratch",
         "Training steps": f"{trained.step:,}",
-        "Critic": "Yes" if _CRITIC in files else "No",
+        "Critic": "Yes" if has_critic else "No",
     }
     if not prepared.classifier:
         facts = {"Method": config["method"], "Training corpus": "None"}
     return (_TEMPLATE + _OF_A_CORPUS * bool(prepared.classifier)).format(
-        base_model=f"base_model: {json.dumps(base.partition('@')[0])}\n" if is_on_hub else "",
+        base_model=base_metadata(base),
         title=markdown_text(", ".join(prepared.styles)),
         target=prepared.styles[1],
         model=markdown_grid(list(facts), [list(map(markdown_text, facts.values()))]),
         data=_data(run, prepared),
         scores=_scores(run, trained.step) if prepared.classifier else "None were recorded.\n",
         confidence="`confidence` is the critic's estimate that a rewrite is sound."
-        if _CRITIC in files
+        if has_critic
         else "There is no critic, so rewrites have no `confidence`.",
         characters=MAX_CHARACTERS,
     )
+
+
+def named_base(base: str) -> str:
+    return base if _ON_HUB.fullmatch(base) else "A local folder"
+
+
+def base_metadata(base: str) -> str:
+    """The line of a card's header that links it to its base on the hub."""
+    return f"base_model: {json.dumps(base.partition('@')[0])}\n" if _ON_HUB.fullmatch(base) else ""
 
 
 def _data(run: RunDirectory, prepared: Prepared) -> str:

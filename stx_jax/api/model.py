@@ -14,6 +14,7 @@ from stx_jax.checks.review import Reviewer
 from stx_jax.errors import UsageError, option, unknown
 from stx_jax.methods import METHODS
 from stx_jax.methods.settings import for_inference, freeze
+from stx_jax.rewriting import linting
 from stx_jax.rewriting.documents import rewrite_documents
 from stx_jax.rewriting.glossary import as_glossary
 from stx_jax.rewriting.options import Options
@@ -162,9 +163,19 @@ class Model:
         if self.has_critic:
             self.review(texts, [f"{text} ." for text in texts], self.styles[1])
 
-    def export(self, destination: epath.PathLike) -> None:
-        """Writes a small folder that `load` opens anywhere, with no corpus or checkpoints."""
-        sharing.export(self._path, destination)
+    def lint(
+        self, text: str, style: str, *, markup: str | None = None, threshold: float | None = None
+    ) -> list[linting.Finding]:
+        """The sentences of one text or document whose probability of `style` is too low."""
+        least = linting.THRESHOLD if threshold is None else threshold
+        return linting.lint(self._rewriter, _as_string(text, 0), self._style(style), markup, least)
+
+    def export(self, destination: epath.PathLike, *, with_bases: bool = False) -> None:
+        """Writes a small folder that `load` opens anywhere, with no corpus or checkpoints.
+
+        `with_bases` adds the pretrained models that it uses, so that it needs no network.
+        """
+        sharing.export(self._path, destination, with_bases)
 
     def _style(self, name: str) -> str:
         for style in self.styles:

@@ -13,7 +13,9 @@ from etils import epath
 
 from stx_jax.api.card import CARD, model_card
 from stx_jax.api.weights import check_weights
-from stx_jax.backbones.hub import fetch
+from stx_jax.backbones.hub import PIN, Pin, fetch
+from stx_jax.checks.critic.store import load_fitted
+from stx_jax.checks.entailment import reader
 from stx_jax.config import MIN_SENTENCES
 from stx_jax.contracts import Params, Tables
 from stx_jax.errors import UsageError
@@ -22,6 +24,7 @@ from stx_jax.methods.protocol import Trainable
 from stx_jax.methods.settings import freeze, with_fields
 from stx_jax.rewriting.rewriter import Rewriter
 from stx_jax.run import model_folder
+from stx_jax.run.bases import base_files
 from stx_jax.run.directory import RunDirectory
 from stx_jax.run.export import write_export
 from stx_jax.run.hashes import SUMS
@@ -36,10 +39,9 @@ _HUB = re.compile(rf"hf://([\w.-]+/[\w.-]+)(?:@({_REVISION}))?((?:/[\w-][\w.-]*)
 _UNLISTED = (model_folder.TOKENIZER, model_folder.TABLES, model_folder.WEIGHTS)  # format 1
 
 
-def export(path: epath.PathLike, destination: epath.PathLike) -> None:
+def export(path: epath.PathLike, destination: epath.PathLike, with_bases: bool = False) -> None:
     """The card has no hash, so that its owner may edit it. One that is there is kept."""
-    if os.fspath(destination).startswith("hf://"):
-        raise UsageError("Export to a folder, then send it with `hf upload OWNER/NAME FOLDER`.")
+    check_destination(destination)
     path = fetched(path)
     prepared, trained = load_model(path)
     check_weights(folder := model_folder.find_model(path))
@@ -48,10 +50,31 @@ def export(path: epath.PathLike, destination: epath.PathLike) -> None:
     else:
         settings = freeze(prepared.config)
         METHODS[settings.method].load(settings, prepared).check_shareable()
-    files = model_folder.exported_files(folder, prepared_files(prepared) | trained_files(trained))
+    bases = _bases(folder, prepared) if with_bases else {}
+    files = model_folder.exported_files(
+        folder, {**prepared_files(prepared), **trained_files(trained), **bases}
+    )
     if CARD not in files:
         files[CARD] = model_card(path, prepared, trained, files).encode()
     write_export(destination, files)
+
+
+def check_destination(destination: epath.PathLike) -> None:
+    if os.fspath(destination).startswith("hf://"):
+        raise UsageError("Export to a folder, then send it with `hf upload OWNER/NAME FOLDER`.")
+
+
+def _bases(folder: epath.Path, prepared: Prepared) -> dict[str, Path]:
+    """The files of every pretrained model that the writer and its critics read."""
+    files: dict[str, Path] = {}
+    if PIN in prepared.tables:
+        chats = prepared.config["method"] == "prompted"
+        files |= base_files(Pin.from_bytes(prepared.tables[PIN]), chats)
+    if fitted := load_fitted(folder):
+        files |= base_files(fitted.base)
+    if freeze(prepared.config).rewrite.entailment:
+        files |= base_files(Pin(**reader.shipped().description["base"]))
+    return files
 
 
 def save_model(

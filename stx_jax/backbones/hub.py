@@ -43,6 +43,8 @@ REVISIONS = {
 }
 PIN = "base.json"  # the file in which a model keeps its base's `Pin`
 _CONFIG, _WEIGHTS, _SHARDS = "config.json", "model.safetensors", "model.safetensors.index.json"
+_TOKENIZERS = ("tokenizer.json", "vocab.txt")
+_TOKENIZER_CONFIG, _CHAT_TEMPLATE = "tokenizer_config.json", "chat_template.jinja"
 _WITHOUT = {
     _CONFIG: "Check the name: it must be a model that the transformers library saved.",
     _WEIGHTS: "Weights in a .bin file are a pickle, which can run code, so they are not read. "
@@ -51,6 +53,13 @@ _WITHOUT = {
     "tokenizer.json": "Give a folder that holds the model, and write the file there with "
     "`transformers.AutoTokenizer.from_pretrained(NAME).save_pretrained(FOLDER)`.",
 }
+_copies: dict[str, list[Path]] = {}  # by `Pin.label`, the latest first
+
+
+def offer_copy(folder: Path) -> None:
+    """From now on, the pin whose `label` is this folder's name is read from it, not fetched."""
+    others = (copy for copy in _copies.get(folder.name, ()) if copy != folder)
+    _copies[folder.name] = [folder, *others]
 
 
 def fetch(repository: str, revision: str, *choices: str) -> Path | None:
@@ -118,6 +127,12 @@ class Pin:
     revision: str | None  # the hub's commit; None for a folder
     sha256: str  # of the weights
 
+    @property
+    def label(self) -> str:
+        """A folder's name that only this pin has."""
+        name = re.sub(r"[^A-Za-z0-9-]+", "-", self.name.rpartition("/")[2])[:48]
+        return f"{name}-{hashlib.sha256(self.to_bytes()).hexdigest()[:12]}"
+
     def to_bytes(self) -> bytes:
         return storage.json_bytes(dataclasses.asdict(self))
 
@@ -132,8 +147,10 @@ class Pretrained:
     def __init__(self, name: str) -> None:
         folder = Path(name).expanduser()
         self.revision: str | None
+        self._folder: Path | None = None
         if name and folder.is_dir():
-            self.name, self.revision = str(folder.resolve()), None
+            self._folder = folder.resolve()
+            self.name, self.revision = str(self._folder), None
         elif name.startswith(("/", ".", "~")):
             raise UsageError(f"There is no folder {name} to load a pretrained model from.")
         else:
@@ -147,13 +164,36 @@ class Pretrained:
     @classmethod
     def from_pin(cls, pin: Pin) -> "Pretrained":
         """The very weights that were pinned, or an error."""
-        model = cls(f"{pin.name}@{pin.revision}" if pin.revision else pin.name)
+        copy = next(filter(Path.is_dir, _copies.get(pin.label, ())), "")
+        model = cls(str(copy) or (f"{pin.name}@{pin.revision}" if pin.revision else pin.name))
         if model.pin.sha256 != pin.sha256:
             raise UsageError(
-                f"The weights of {pin.name} are not those that this run was made with: their "
+                f"The weights of {model.name} are not those that this run was made with: their "
                 f"SHA-256 is {model.pin.sha256[:12]}, not {pin.sha256[:12]}. Put those back."
             )
+        if copy:  # what is built on it names the original, since a copy may move
+            model.name, model.revision, model.pin = pin.name, pin.revision, pin
         return model
+
+    @property
+    def location(self) -> str:
+        """Its name, or the folder of the copy that is read in its place."""
+        return str(self._folder or self.name)
+
+    def weight_files(self) -> dict[str, Path]:
+        """By their names, with the index of any shards."""
+        first = self._file(_WEIGHTS, _SHARDS)
+        return {path.name: path for path in (first, *self._weight_files)}
+
+    def needed_files(self, chats: bool) -> dict[str, Path]:
+        """All that is ever read of it, by name. Only a model that `chats` needs a template."""
+        tokenizer = self._file(*_TOKENIZERS)
+        paths: list[Path | None] = [self._file(_CONFIG), tokenizer]
+        if chats or tokenizer.suffix == ".txt":
+            paths.append(self._find(_TOKENIZER_CONFIG))
+        if chats and self.tokenizer_config.get("chat_template") is None:
+            paths.append(self._find(_CHAT_TEMPLATE))
+        return {path.name: path for path in paths if path} | self.weight_files()
 
     @functools.cached_property
     def pin(self) -> Pin:
@@ -185,7 +225,7 @@ class Pretrained:
 
     def tokenizer(self) -> tokenizers.Tokenizer:
         """With no padding or truncation. A user's "<mask>" is text, not the special token."""
-        path = self._file("tokenizer.json", "vocab.txt")
+        path = self._file(*_TOKENIZERS)
         lowercase = path.suffix == ".txt" and bool(self.tokenizer_config.get("do_lower_case", True))
         with self._reading(path):
             if path.suffix == ".json":
@@ -200,14 +240,14 @@ class Pretrained:
 
     @functools.cached_property
     def tokenizer_config(self) -> dict[str, Any]:
-        path = self._find("tokenizer_config.json")
+        path = self._find(_TOKENIZER_CONFIG)
         return self._json(path) if path else {}
 
     def chat_template(self) -> str | None:
         template = self.tokenizer_config.get("chat_template")
         if isinstance(template, list):
             return next((t["template"] for t in template if t["name"] == "default"), None)
-        if template is None and (path := self._find("chat_template.jinja")):
+        if template is None and (path := self._find(_CHAT_TEMPLATE)):
             with self._reading(path):
                 return path.read_text("utf-8")
         return template
@@ -222,9 +262,9 @@ class Pretrained:
         return [self._file(shard) for shard in shards]
 
     def _find(self, *choices: str) -> Path | None:
-        if self.revision:
-            return fetch(self.name, self.revision, *choices)
-        return next(filter(Path.is_file, (Path(self.name, name) for name in choices)), None)
+        if self._folder:
+            return next(filter(Path.is_file, (self._folder / name for name in choices)), None)
+        return fetch(self.name, str(self.revision), *choices)
 
     def _file(self, *choices: str) -> Path:
         """The first of `choices` that the model has."""

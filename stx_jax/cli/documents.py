@@ -30,9 +30,13 @@ def add_document_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--diff", action="store_true", help="print the changes as a unified diff")
 
 
+def markup_by_name(name: str) -> str:
+    return _BY_SUFFIX.get(PurePath(name).suffix.lower(), "none")
+
+
 def markup_of(args: argparse.Namespace) -> str | None:
     """Also refuses the options that do not go together."""
-    markup = args.markup or _BY_SUFFIX.get(PurePath(args.file or "").suffix.lower(), "none")
+    markup = args.markup or markup_by_name(args.file or "")
     if args.diff and (args.table or args.format != "text" or args.n != 1):
         raise UsageError("--diff shows one rewrite of a file. Leave out --table, --format and -n.")
     if markup != "none" and not args.table and args.n != 1 and args.format == "text":

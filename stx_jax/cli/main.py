@@ -24,6 +24,7 @@ _COMMANDS = (
     "critic",
     "review",
     "classify",
+    "lint",
     "serve",
     "export",
     "evaluate",

@@ -4,9 +4,11 @@ import argparse
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 from stx_jax.cli.sources import add_encoding
 from stx_jax.errors import UsageError
+from stx_jax.text.printable import printable
 
 
 def add_system_arguments(parser: argparse.ArgumentParser, required: bool = True) -> None:
@@ -60,6 +62,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             metavar="MODEL",
             help="a Hugging Face name or folder in place of the default; implies --outside",
         )
+    parser.add_argument(
+        "--fail-under",
+        action="append",
+        default=[],
+        metavar="SCORE=MARK",
+        help="exit with 1 if a system scores less, as in sound=70; sound implies --outside",
+    )
     add_format_arguments(parser)
 
 
@@ -70,11 +79,8 @@ def add_format_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from rich.console import Console
-
     from stx_jax.corpora.builtin import CORPORA, load_corpus
-    from stx_jax.evaluation import outside, systems
-    from stx_jax.evaluation.tables import cells, files, terminal
+    from stx_jax.evaluation import marks, outside, systems
 
     if not args.system and not args.run:
         raise UsageError("Give --system NAME=PATTERN, or --run NAME=RUN.")
@@ -82,11 +88,16 @@ def run(args: argparse.Namespace) -> None:
         raise UsageError("--raw chooses among a run's outputs, so it needs --run NAME=RUN.")
     names = ("classifier", "language_model", "embedder")
     named = {name: model for name in names if (model := getattr(args, f"outside_{name}"))}
-    judges = outside.OutsideJudges(**named) if args.outside or named else None
+    least = marks.parse_marks(args.fail_under)
+    is_outside = args.outside or named or least.keys() & marks.OUTSIDE
+    judges = outside.OutsideJudges(**named) if is_outside else None
+    patterns = systems.parse_systems(
+        args.system + systems.run_patterns(args.run, args.split, args.raw)
+    )
     is_built_in = args.data in CORPORA and not Path(args.data).exists()
     table = systems.score(
         load_corpus(args.data) if is_built_in else args.data,
-        systems.parse_systems(args.system + systems.run_patterns(args.run, args.split, args.raw)),
+        patterns,
         source=args.source,
         target=args.target,
         split=args.split,
@@ -94,6 +105,19 @@ def run(args: argparse.Namespace) -> None:
         outside=judges,
         encoding=args.encoding,
     )
+    shortfalls = marks.shortfalls(table, patterns, least)
+    _print(table, args)
+    if shortfalls:
+        sys.stdout.flush()
+        print(*map(printable, shortfalls), sep="\n", file=sys.stderr)
+        sys.exit(1)
+
+
+def _print(table: dict[str, Any], args: argparse.Namespace) -> None:
+    from rich.console import Console
+
+    from stx_jax.evaluation.tables import cells, files, terminal
+
     if args.format == "text":
         terminal.print_table(table, args.directions)
         return

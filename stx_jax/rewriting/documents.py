@@ -1,6 +1,7 @@
 """Rewrites the prose of whole documents, and leaves every other character as it is."""
 
 import bisect
+import dataclasses
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -8,7 +9,8 @@ from typing import NamedTuple
 from stx_jax.formats.documents.markups import parts_of
 from stx_jax.formats.documents.parts import Part
 from stx_jax.formats.documents.passages import Passage
-from stx_jax.rewriting.results import Result, Rewrite, Status
+from stx_jax.rewriting.document_sentences import Located, spliced
+from stx_jax.rewriting.results import Result, Rewrite, Sentence, Status
 from stx_jax.text.edits import Edit, Span, apply_edits
 from stx_jax.text.sentences import sentence_spans
 
@@ -27,7 +29,7 @@ _CHUNK = 512
 _STATUSES = ("missed_style", "ok", "withheld", "too_long", "already_in_style")
 
 
-class _Excerpt(NamedTuple):
+class Excerpt(NamedTuple):
     """A passage, or some sentences of a long one."""
 
     passage: int
@@ -37,9 +39,9 @@ class _Excerpt(NamedTuple):
 
 
 def rewrite_documents(texts: Sequence[str], markup: str, rewrite: RewriteTexts) -> list[Result]:
-    """One result for each document. Its edits count characters of the document."""
+    """One result for each document. Its edits and sentences count characters of the document."""
     documents = [
-        [(part, list(_excerpts(part.passages))) for part in parts_of(text, markup)]
+        [(part, list(excerpts_of(part.passages))) for part in parts_of(text, markup)]
         for text in texts
     ]
     asked = list(
@@ -55,7 +57,7 @@ def rewrite_documents(texts: Sequence[str], markup: str, rewrite: RewriteTexts) 
     ]
 
 
-def _excerpts(passages: Sequence[Passage]) -> Iterator[_Excerpt]:
+def excerpts_of(passages: Sequence[Passage]) -> Iterator[Excerpt]:
     for index, passage in enumerate(passages):
         if not passage.is_prose:
             continue
@@ -67,7 +69,7 @@ def _excerpts(passages: Sequence[Passage]) -> Iterator[_Excerpt]:
             for i in range(bisect.bisect_right(ends, first), bisect.bisect_left(starts, last)):
                 inside[i].append((max(first - starts[i], 0), min(last, ends[i]) - starts[i]))
         for (start, end), spans in zip(pieces, inside, strict=True):
-            yield _Excerpt(index, start, text[start:end], tuple(spans))
+            yield Excerpt(index, start, text[start:end], tuple(spans))
 
 
 def _pieces(text: str, first: int, last: int) -> Iterator[Span]:
@@ -79,7 +81,7 @@ def _pieces(text: str, first: int, last: int) -> Iterator[Span]:
     return itertools.pairwise([*cuts, last])
 
 
-_Answered = Sequence[tuple[Part, dict[_Excerpt, Result]]]
+_Answered = Sequence[tuple[Part, dict[Excerpt, Result]]]
 
 
 def _document(text: str, parts: _Answered) -> Result:
@@ -106,6 +108,7 @@ def _first_of(found: set[Status]) -> Status:
 def _rewrite(text: str, parts: _Answered, rank: int) -> Rewrite:
     edits: list[Edit] = []
     used: list[Rewrite] = []
+    located: list[Located] = []
     scores, flags = [], list[str]()
     for part, answers in parts:
         chosen = {e: result.rewrites[rank % len(result.rewrites)] for e, result in answers.items()}
@@ -115,6 +118,8 @@ def _rewrite(text: str, parts: _Answered, rank: int) -> Rewrite:
                 wanted.setdefault(excerpt.passage, []).append(edit.shifted(excerpt.start))
         written, refused = part.write(wanted)
         edits += written
+        for excerpt, rewrite in chosen.items():
+            located += (_located(part, excerpt, s, refused) for s in rewrite.sentences)
         used += [r for excerpt, r in chosen.items() if r.edits and excerpt.passage not in refused]
         scores += [rewrite.style_score for rewrite in chosen.values()]
         flags += part.flags if written else ()
@@ -130,4 +135,13 @@ def _rewrite(text: str, parts: _Answered, rank: int) -> Rewrite:
         tuple(edits),
         min(confidences, default=None),
         tuple(dict.fromkeys(flags)),
+        spliced(text, located, edits),
     )
+
+
+def _located(part: Part, excerpt: Excerpt, sentence: Sentence, refused: set[int]) -> Located:
+    if excerpt.passage in refused and sentence.text != excerpt.text[sentence.start : sentence.end]:
+        confidence = None if sentence.confidence is None else 0.0
+        sentence = dataclasses.replace(sentence, confidence=confidence, flags=(LEFT["markup"],))
+    place = excerpt.passage, excerpt.start + sentence.start, excerpt.start + sentence.end
+    return Located(part.span(*place), part.span(*place, with_markup=True), sentence)

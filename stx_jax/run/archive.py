@@ -3,13 +3,13 @@
 import atexit
 import errno
 import functools
+import gzip
 import hashlib
 import io
 import shutil
 import tarfile
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
@@ -17,6 +17,7 @@ from typing import IO, Any
 from etils import epath
 
 from stx_jax.errors import DamageError, UsageError, first_line
+from stx_jax.run.contents import Content, reading, size_of
 from stx_jax.run.hashes import is_plain
 
 _SUFFIXES = (".tgz", ".tar.gz", ".tar", ".zip")
@@ -29,24 +30,36 @@ def is_archive(path: epath.Path) -> bool:
     return path.name.lower().endswith(_SUFFIXES) and not path.is_dir()
 
 
-def packed(name: str, files: Mapping[str, bytes]) -> bytes:
+def pack(name: str, files: Mapping[str, Content], stream: IO[bytes]) -> None:
     """The files in one folder, in the format that `name` ends in. The same files pack the same."""
     suffix = next(suffix for suffix in _SUFFIXES if name.lower().endswith(suffix))
-    folder, buffer = name[: -len(suffix)] or "model", io.BytesIO()
+    folder = name[: -len(suffix)] or "model"
+    members = {f"{folder}/{file}": content for file, content in files.items()}
     if suffix == ".zip":
-        with zipfile.ZipFile(buffer, "w") as zipped:
-            for file, content in files.items():
-                zipped.writestr(zipfile.ZipInfo(f"{folder}/{file}"), content, zipfile.ZIP_DEFLATED)
-        return buffer.getvalue()
-    with tarfile.open(fileobj=buffer, mode="w") as tar:
-        for file, content in files.items():
-            member = tarfile.TarInfo(f"{folder}/{file}")
-            member.size = len(content)
-            tar.addfile(member, io.BytesIO(content))
-    gzip_header = 31
-    return (
-        buffer.getvalue() if suffix == ".tar" else zlib.compress(buffer.getvalue(), 1, gzip_header)
-    )
+        _zip(members, stream)
+    elif suffix == ".tar":
+        _tar(members, stream)
+    else:
+        with gzip.GzipFile("", "wb", 1, stream, mtime=0) as compressed:
+            _tar(members, compressed)
+
+
+def _zip(files: Mapping[str, Content], stream: IO[bytes]) -> None:
+    with zipfile.ZipFile(stream, "w") as zipped:
+        for name, content in files.items():
+            member = zipfile.ZipInfo(name)
+            member.compress_type, member.file_size = zipfile.ZIP_DEFLATED, size_of(content)
+            with reading(content) as source, zipped.open(member, "w") as target:
+                shutil.copyfileobj(source, target)
+
+
+def _tar(files: Mapping[str, Content], stream: IO[bytes] | gzip.GzipFile) -> None:
+    with tarfile.open(fileobj=stream, mode="w") as tar:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = size_of(content)
+            with reading(content) as source:
+                tar.addfile(member, source)
 
 
 def unpacked(path: epath.Path) -> epath.Path:

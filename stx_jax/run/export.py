@@ -4,7 +4,9 @@ All that is unfinished lies in one hidden folder, whose name the next try knows.
 """
 
 import contextlib
+import os
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -14,45 +16,58 @@ from stx_jax import storage
 from stx_jax.errors import UsageError
 from stx_jax.lock import locked
 from stx_jax.run import archive
+from stx_jax.run.contents import Content, write_content
 
 _WORK = storage.PARTIAL
 _BEGUN = "begun.json"  # the names that an unfinished export has claimed in its folder
 
 
-def write_export(destination: epath.PathLike, files: Mapping[str, bytes]) -> None:
+def write_export(destination: epath.PathLike, files: Mapping[str, Content]) -> None:
     """To a new or empty folder or, by the end of its name, an archive."""
     path = epath.Path(destination)
-    packed = archive.packed(path.name, files) if archive.is_archive(path) else None
+    is_archive = archive.is_archive(path)
     work = path.parent / f".{path.name}{_WORK}"
     try:
         if work.exists():
             with _working_in(work):  # which clears a killed try away
                 pass
         # An empty folder may be a mount or someone's working directory, so it is not replaced.
-        if packed is None and (path.is_dir() or not storage.is_local(path)):
+        if not is_archive and (path.is_dir() or not storage.is_local(path)):
             _fill(path, files)
         elif storage.is_local(path):
-            _make(path, work, files if packed is None else {"": packed})
-        elif packed:
+            _make(path, work, files)
+        else:
             _refuse_taken(path)
-            storage.write_bytes(path, packed)
+            with tempfile.TemporaryDirectory(prefix="stx-") as folder:
+                _pack(path.name, files, packed := Path(folder, "packed"))
+                write_content(path, packed)
     except OSError as error:
         if not error.errno:
             raise
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
-def _make(path: epath.Path, work: epath.Path, files: Mapping[str, bytes]) -> None:
+def _make(path: epath.Path, work: epath.Path, files: Mapping[str, Content]) -> None:
     """Appears whole, by one rename."""
     with _working_in(work):
         _refuse_taken(path)
         _remove(made := work / "made")
-        for name, content in files.items():
-            storage.write_bytes(made / name, content)
+        if archive.is_archive(path):
+            _pack(path.name, files, Path(made))
+        else:
+            for name, content in files.items():
+                write_content(made / name, content)
         made.replace(path)
 
 
-def _fill(folder: epath.Path, files: Mapping[str, bytes]) -> None:
+def _pack(name: str, files: Mapping[str, Content], target: Path) -> None:
+    with target.open("wb") as stream:
+        archive.pack(name, files, stream)
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+def _fill(folder: epath.Path, files: Mapping[str, Content]) -> None:
     """File by file, after a note of their names by which a killed try is undone."""
     work, names = folder / _WORK, sorted({name.split("/")[0] for name in files})
     with _working_in(work):
@@ -62,7 +77,7 @@ def _fill(folder: epath.Path, files: Mapping[str, bytes]) -> None:
         storage.write_json(work / _BEGUN, names)
         try:
             for name, content in files.items():
-                storage.write_bytes(folder / name, content)
+                write_content(folder / name, content)
         except BaseException:
             _undo(folder, names)
             raise

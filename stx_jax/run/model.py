@@ -11,6 +11,7 @@ from flax import traverse_util
 from stx_jax import storage
 from stx_jax.contracts import Params, Tables
 from stx_jax.errors import UsageError
+from stx_jax.run.bases import offer_bases
 from stx_jax.run.model_folder import (
     DESCRIPTION,
     FORMAT_VERSION,
@@ -134,4 +135,5 @@ def load_model(path: epath.PathLike) -> tuple[Prepared, Trained]:
     prepared = load_prepared(folder)
     if not has_file(folder, WEIGHTS):
         raise UsageError(f"{path} has no {WEIGHTS} yet. Run its training command to go on.")
+    offer_bases(folder)
     return prepared, load_trained(folder)

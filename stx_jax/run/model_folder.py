@@ -1,8 +1,8 @@
 """The files of a `model/` folder, whatever they hold: finding, checking and exporting them."""
 
-import hashlib
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from etils import epath
@@ -10,6 +10,7 @@ from etils import epath
 from stx_jax import ready, storage
 from stx_jax.errors import UsageError
 from stx_jax.run import archive
+from stx_jax.run.contents import Content, sha256_of
 from stx_jax.run.hashes import SUMS, HashedFolder, listing
 
 FORMAT_VERSION = 3
@@ -19,6 +20,7 @@ DESCRIPTION, TOKENIZER, TABLES, WEIGHTS = _FORMAT_1_FILES = (
     "tables.npz",
     "weights.npz",
 )
+BASES = "bases/"  # holds a folder for each pretrained model that an export carries
 _REMEDY = (
     "Copy it again or, in a run, move model/ away and run the training command again to rebuild "
     "it from the checkpoints."
@@ -84,17 +86,22 @@ def find_model(path: epath.PathLike) -> epath.Path:
 
 
 def exported_files(
-    folder: epath.Path, changed: Mapping[str, bytes | memoryview]
-) -> dict[str, bytes]:
-    """All that the folder holds, checked, with these files changed and a new list of hashes."""
+    folder: epath.Path, changed: Mapping[str, bytes | memoryview | Path]
+) -> dict[str, Content]:
+    """All of the folder but its bases, checked, with these files changed and new hashes."""
     stored = hashed(folder)
-    files = stored.read_all(stored.listed() or filter(stored.has, _FORMAT_1_FILES))
-    unlisted = {name: (folder / name).read_bytes() for name in stored.others({*files, *changed})}
+    names = stored.listed() or filter(stored.has, _FORMAT_1_FILES)
+    files = stored.read_all(name for name in names if not name.startswith(BASES))
+    others = (name for name in stored.others({*files, *changed}) if not name.startswith(BASES))
+    unlisted = {name: (folder / name).read_bytes() for name in others}
     return with_hashes({**files, **changed}, unlisted)
 
 
 def with_hashes(
-    files: Mapping[str, bytes | memoryview], unlisted: Mapping[str, bytes] = {}
-) -> dict[str, bytes]:
-    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    return {SUMS: listing(hashes), **unlisted, **{n: bytes(file) for n, file in files.items()}}
+    files: Mapping[str, bytes | memoryview | Path], unlisted: Mapping[str, bytes] = {}
+) -> dict[str, Content]:
+    contents = {
+        name: file if isinstance(file, Path) else bytes(file) for name, file in files.items()
+    }
+    hashes = {name: sha256_of(content) for name, content in contents.items()}
+    return {SUMS: listing(hashes), **unlisted, **contents}

@@ -77,7 +77,7 @@ class HtmlReader(html.parser.HTMLParser):
 
     def _end_passage(self) -> None:
         block = next(tag for tag, _ in reversed(self.open) if tag not in INLINE)
-        self._passages += self._builder.finish(in_cell=block == "td")
+        self._passages += self._builder.finish(block=block)
 
     def handle_starttag(self, tag: str, attrs: Iterable[tuple[str, str | None]]) -> None:
         if tag == "br" and not self._after_break and self.in_prose:

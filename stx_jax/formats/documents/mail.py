@@ -19,7 +19,7 @@ from stx_jax.formats.documents.letters import read_html_letter, read_letter
 from stx_jax.formats.documents.parts import Part
 from stx_jax.formats.documents.passages import check_depth
 from stx_jax.formats.readers import EncodingError, codec_named, decode
-from stx_jax.text.edits import Edit, apply_edits
+from stx_jax.text.edits import Edit, Span, apply_edits
 
 MAX_DEPTH = 16
 MAX_PARTS = 1000
@@ -124,7 +124,12 @@ class _Body:
         plain = functools.partial(read_letter, joins_lines=joins_lines)
         self._encoded(self.text)  # what was read can be written
         read = read_html_letter if self.is_html else plain
-        return Part(self.text, read, self._edits, self._spell, flags)
+        return Part(self.text, read, self._edits, self._spell, flags, self._locate)
+
+    def _locate(self, span: Span) -> Span:
+        """An encoded body does not hold its text as characters, so only its whole has a place."""
+        start, end = span if self.text == self.written else (0, len(self.written))
+        return self.start + start, self.start + end
 
     def _encoded(self, text: str) -> bytes:
         return text.encode(self.codec, "surrogateescape")

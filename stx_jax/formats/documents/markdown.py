@@ -166,9 +166,7 @@ def _read_inline(inline: Token, parent: Token, locate: Locate, html: HtmlReader)
         spans.append((position, end))
         position = end
     markup = tuple(token.type for token in children if not token.type.startswith("text"))
-    finish = functools.partial(
-        builder.finish, (parent.tag, parent.level, markup), parent.tag == "td"
-    )
+    finish = functools.partial(builder.finish, (parent.tag, parent.level, markup), parent.tag)
     passages, index = [], 0
     while index < len(children):
         was_prose = html.in_prose

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from stx_jax.errors import UsageError
 from stx_jax.formats.documents.passages import Passage
 from stx_jax.formats.documents.placing import place
-from stx_jax.text.edits import Edit, apply_edits
+from stx_jax.text.edits import Edit, Span, apply_edits
 
 MAX_PART_CHARACTERS = 5_000_000
 _ROUNDS = 4
@@ -21,6 +21,7 @@ class Part:
     to_document: Callable[[list[Edit]], list[Edit]] = list  # through its charset and its encoding
     spell: Callable[[str], str | None] = str  # added text as it can be held there, if it can
     flags: tuple[str, ...] = ()  # what any change to it brings about
+    locate: Callable[[Span], Span] = lambda span: span  # in the document
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_PART_CHARACTERS:
@@ -32,6 +33,11 @@ class Part:
     @functools.cached_property
     def passages(self) -> list[Passage]:
         return self.read(self.text)
+
+    def span(self, passage: int, start: int, end: int, with_markup: bool = False) -> Span:
+        """Where some of a passage's text is in the document, with the markup at its ends or not."""
+        (before, first), (last, after) = map(self.passages[passage].places, (start, end))
+        return self.locate((before, after) if with_markup else (first, max(first, last)))
 
     def write(self, wanted: Mapping[int, Sequence[Edit]]) -> tuple[list[Edit], set[int]]:
         """The document's edits for those of some passages, and the passages that must do without.

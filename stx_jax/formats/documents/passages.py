@@ -1,6 +1,7 @@
 """A passage is prose as a reader sees it, with the place in the source of each character."""
 
 import array
+import bisect
 import dataclasses
 import functools
 import itertools
@@ -25,6 +26,7 @@ _SYNTAX = regex.compile(
     r"\[\[[^\[\]]{0,200}\]\]"
     r"|\[[!^@][^\[\]]{0,80}\]|\B:[\w+-]{1,40}:\B|<[^<>]{0,300}>|\b(?:https?://|www\.)\S+"
 )
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _CELL_OF_PROSE = regex.compile(r"\S \S+ \S|\p{L}[.!?。！？]$")
 
 
@@ -49,6 +51,14 @@ class Passage:
     markup: Hashable = None  # what is in and around it, which a rewrite must leave as it is
     in_cell: bool = False
     gaps: Sequence[Span] = ()  # a template's statements, or lines that a mail's sender only quotes
+    is_heading: bool = False
+
+    def places(self, at: int) -> Span:
+        """Where an offset of the text lies in the source: before any markup there, and after it."""
+        first = bisect.bisect_left(self.segments, at, key=lambda segment: segment.end)
+        last = bisect.bisect_right(self.segments, at, key=lambda segment: segment.start)
+        found = [segment.places[at - segment.start] for segment in self.segments[first:last]]
+        return min(found), max(found)
 
     @property
     def is_prose(self) -> bool:
@@ -117,11 +127,12 @@ class PassageBuilder:
             first, last = self._span(start, end)
             self._add(text, [first] * len(text) + [last], fixed=True)
 
-    def finish(self, markup: Hashable = None, in_cell: bool = False) -> list[Passage]:
-        """The passage so far, if it has any text. The builder starts anew."""
+    def finish(self, markup: Hashable = None, block: str = "") -> list[Passage]:
+        """The passage so far, if it has any text, in a `block` of that HTML tag. It starts anew."""
         if self._segments and self._segments[-1].fixed:
             self._append("", self._segments[-1].places[-1:], False)
-        passage = Passage("".join(self._texts), self._segments, self._escape, markup, in_cell)
+        text, in_cell, is_heading = "".join(self._texts), block == "td", block in _HEADINGS
+        passage = Passage(text, self._segments, self._escape, markup, in_cell, (), is_heading)
         self._texts, self._segments, self._space = [], [], None
         return [passage] if passage.text else []
 

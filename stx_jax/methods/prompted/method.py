@@ -129,7 +129,7 @@ class Prompted(Writer):
 
     @functools.cached_property
     def _loaded(self) -> Engine:
-        check_prompting_memory(self.base.files.name, "base")
+        check_prompting_memory(self.base.files.location, "base")
         weights = self.base.weights()
         self.base.forbid_special_tokens(weights, self._chat.end)
         return Engine(self.base.config, weights, plan=_PLAN)
