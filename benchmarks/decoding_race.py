@@ -15,6 +15,7 @@ import numpy as np
 
 import stx_jax
 from stx_jax.api.model import load_rewriter
+from stx_jax.backbones import lora
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.engine import GREEDY, Engine, Task, room_for
 from stx_jax.backbones.families import bart
@@ -51,15 +52,14 @@ def fine_tuned(base: Base, learnt: Weights, style: int) -> tuple[Any, Weights]:
         pad_token_id=network.config.pad_token_id,
     )
     tensors = Tensors({name: tensor.numpy() for name, tensor in network.state_dict().items()})
-    weights = model.merged(bart.weights(base.files.config, tensors), learnt["adapters"])
+    weights = lora.merged(bart.weights(base.files.config, tensors), learnt["adapters"])
     steering = np.asarray(model.steering(base.config, learnt)[style])
     weights["decoder"]["embedding_norm"]["bias"] += steering
     return network, weights
 
 
 def ours(base: Base, weights: Weights, dtype: Any) -> Racer:
-    unsteered = np.zeros((1, base.config.width), np.float32)
-    engine = Engine(base.config, weights, unsteered, dtype, GREEDY)
+    engine = Engine(base.config, weights, dtype, GREEDY)
 
     def race(sentences: Tokens, size: int) -> Tokens:
         searches = [Search(base.prompt, (*ids, base.end), room_for(len(ids))) for ids in sentences]

@@ -1,5 +1,6 @@
-"""Tiny random BART, T5 and BERT models, in folders as the hub has them."""
+"""Tiny random BART, T5, Llama and BERT models, in folders as the hub has them."""
 
+import functools
 import itertools
 import json
 
@@ -20,7 +21,7 @@ def _tokenizer(family):
     corpus = toy_corpus(300, styles=TOY_STYLES)
     lines = [as_prose(line, corpus.form) for own in corpus.train.values() for line in own]
     tokenizer = tokenizers.Tokenizer(models.BPE(unk_token="<unk>"))
-    if family == "bart":
+    if family != "t5":
         special, alphabet = ["<s>", "<pad>", "</s>", "<unk>"], pre_tokenizers.ByteLevel.alphabet()
         tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
         tokenizer.decoder = decoders.ByteLevel()
@@ -80,14 +81,35 @@ def _t5(tokens, layers, gated):
     return config, {f"{name}.weight": shape for name, shape in shapes.items()}
 
 
+def _llama(tokens, layers):
+    config = {"hidden_size": WIDTH, "intermediate_size": HIDDEN, "num_hidden_layers": layers}
+    config |= {"num_attention_heads": HEADS, "num_key_value_heads": HEADS // 2}
+    config |= {"bos_token_id": 0, "eos_token_id": 2, "tie_word_embeddings": True}
+    block = {"input_layernorm": (WIDTH,), "post_attention_layernorm": (WIDTH,)}
+    block |= {f"self_attn.{n}_proj": (WIDTH // (1 + (n in "kv")), WIDTH) for n in "qkvo"}
+    block |= {f"mlp.{n}_proj": (HIDDEN, WIDTH) for n in ("gate", "up")}
+    block["mlp.down_proj"] = (WIDTH, HIDDEN)
+    shapes = {f"layers.{i}.{name}": shape for i in range(layers) for name, shape in block.items()}
+    shapes |= {"embed_tokens": (tokens, WIDTH), "norm": (WIDTH,)}
+    return config, {f"model.{name}.weight": shape for name, shape in shapes.items()}
+
+
+def write_instructed(folder):
+    template = "{% for m in messages %}<s>{{ m.role }}\n{{ m.content }}{{ eos_token }}{% endfor %}"
+    template += "{% if add_generation_prompt %}<s>assistant\n{% endif %}"
+    name = write_base(folder, "llama")
+    config = {"chat_template": template, "eos_token": {"content": "</s>"}}
+    (folder / "tokenizer_config.json").write_text(json.dumps(config))
+    return name
+
+
 def write_base(folder, kind="bart", layers=1, seed=0):
-    """`kind` is bart, t5 or flan."""
-    family, random = "bart" if kind == "bart" else "t5", np.random.default_rng(seed)
+    """`kind` is bart, t5, flan or llama."""
+    family, random = "t5" if kind == "flan" else kind, np.random.default_rng(seed)
     tokenizer = _tokenizer(family)
     tokens = tokenizer.get_vocab_size()
-    config, shapes = (
-        _bart(tokens, layers) if kind == "bart" else _t5(tokens, layers, kind == "flan")
-    )
+    sizes = {"bart": _bart, "llama": _llama, "t5": functools.partial(_t5, gated=kind == "flan")}
+    config, shapes = sizes[family](tokens, layers)
     tensors = {}
     for name, shape in shapes.items():
         is_scale = len(shape) == 1 and name.endswith("weight")

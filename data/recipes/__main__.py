@@ -5,7 +5,7 @@ from pathlib import Path
 
 from etils import epath
 
-from data.recipes import civil, tone
+from data.recipes import civil, guard, tone
 from stx_jax.api.tuning import adapter_model, fitting
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import Pretrained
@@ -28,7 +28,7 @@ def build_writer(args: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m data.recipes", description=__doc__)
-    parser.add_argument("name", choices=("tone", "civil"))
+    parser.add_argument("name", choices=("tone", "civil", "guard"), help="in this order")
     parser.add_argument("--data", type=Path, help="holds paradetox/, in the native layout")
     parser.add_argument("--workdir", type=Path, help="(default: runs/ready/NAME)")
     parser.add_argument("--out", type=Path, default=FOLDER, help="(default: the package)")
@@ -40,7 +40,12 @@ def main() -> None:
     with command():
         keep_compiled_code()
         keep_freed_memory()
-        build_writer(args)
+        if args.name == "guard":
+            out = epath.Path(args.out / "guard")
+            guard.train(args.data, args.steps or guard.STEPS, args.workdir, out)
+            guard.calibrate(args.data, args.out)
+        else:
+            build_writer(args)
 
 
 if __name__ == "__main__":

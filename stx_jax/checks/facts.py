@@ -7,10 +7,11 @@ from collections.abc import Iterable, Sequence
 import regex
 
 from stx_jax.checks.protocol import Tier, Trial, Verdict
+from stx_jax.contracts import Candidate, Request
 from stx_jax.style.names import name_spans
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.text import english
-from stx_jax.text.facts import Fact, facts
+from stx_jax.text.facts import Fact, facts, may_state_a_fact
 from stx_jax.text.protection import links, placeholders
 
 _FLAG = regex.compile(r'(?:added|lost|changed) "')
@@ -36,7 +37,7 @@ class FactCheck:
     keeps_claims: bool  # which a change of opinion does not
 
     def __call__(self, trials: Sequence[Trial]) -> list[Verdict]:
-        flags = (self.flags(request.text, candidate.text) for request, candidate in trials)
+        flags = (self.flags(r.text, c.text) if _is_at_stake(r, c) else () for r, c in trials)
         return [Verdict(Tier.BARRED, flags=each) if each else Verdict() for each in flags]
 
     def flags(self, source: str, rewrite: str) -> tuple[str, ...]:
@@ -61,9 +62,19 @@ class FactCheck:
             for word in _WORD.finditer(text, *span)
             if word[0].istitle() and word[0].lower() not in _NO_NAMES | others
             if not regex.search(r"[.!?]\W*$", text[: word.start()]) and not facts(word[0])
+            if text[word.start() - 1] != "-"  # as in "Wi-Fi"
             if not any(_abbreviates(*sorted((word[0].lower(), w), key=len)) for w in others)
         ]
         return list(dict.fromkeys([*(m for m in marks if m.lower() not in other.lower()), *names]))
+
+
+def _is_at_stake(request: Request, candidate: Candidate) -> bool:
+    """Most edits touch only ordinary words, which is far quicker to see."""
+    changed = " ".join(f"{request.text[e.start : e.end]} {e.replacement}" for e in candidate.edits)
+    return any(
+        may_state_a_fact(word) or word in english.PERSONS or _DENIAL.fullmatch(word)
+        for word in changed.split()
+    )
 
 
 def _unmatched(stated: Sequence[Fact], others: Sequence[Fact]) -> list[str]:
@@ -101,7 +112,7 @@ def _lone_change(source: str, rewrite: str) -> tuple[list[str], list[str]]:
         words = [word.lower() for word in gone + come]
         persons = [english.PERSONS.get(word) for word in words]
         is_swap = len(gone) == len(come) == 1 and all(persons) and persons[0] != persons[1]
-        is_denial = denials[0] != denials[1] and any(map(_DENIAL.fullmatch, words))
+        is_denial = denials[0] != denials[1] and sum(bool(_DENIAL.fullmatch(w)) for w in words) == 1
         is_denial &= all(_DENIAL.fullmatch(w) or w in english.AUXILIARIES for w in words)
         if (is_swap or is_denial) and len(changes) <= 2 and matcher.ratio() > 0.65:
             return [" ".join(gone)] * bool(gone), [" ".join(come)] * bool(come)

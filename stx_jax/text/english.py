@@ -176,4 +176,4 @@ PERSONS = {
     }.items()
     for word in words.split()
 }
-TITLES = _words("mr mrs ms dr sir madam god christmas xmas internet")
+TITLES = _words("mr mrs ms dr sir madam mum mom dad mother father god christmas xmas internet")

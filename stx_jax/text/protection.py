@@ -22,6 +22,9 @@ _QUOTATION = regex.compile(
     | (?<!\S)['‘](?=\w)(?!(?:{english.CLITIC}|{english.ELISION})\b)[^‘]{{1,300}}?['’](?!\w)""",
     regex.VERBOSE,
 )
+_NO_LINK = regex.compile(
+    r"\d+\.\d+|\p{L}+\.\L<words>", words=[w for w in english.FUNCTION_WORDS if len(w) > 2]
+)
 QUOTATION_MARKS = '"“”„«»「」'
 
 
@@ -34,8 +37,9 @@ def placeholders(text: str) -> list[Span]:
 
 
 def links(text: str) -> list[Span]:
-    """Web and mail addresses, handles and hashtags."""
-    return [(word.start, word.end) for word in TextForm().split(text) if is_link(word.text)]
+    """Web and mail addresses, handles and hashtags. "7.30" and "late.can you come" have none."""
+    words = (word for word in TextForm().split(text) if is_link(word.text))
+    return [(word.start, word.end) for word in words if not _NO_LINK.fullmatch(word.text)]
 
 
 def quotations(text: str) -> list[Span]:

@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import jax
 import numpy as np
@@ -8,12 +9,16 @@ from stx_jax.backbones import transformer
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.engine import Engine, Plan, Task
 from stx_jax.backbones.hub import Pretrained
+from stx_jax.backbones.loading import load_config, load_weights
 from stx_jax.backbones.packing import pack
 from stx_jax.decoding.drafted import Search
 from stx_jax.errors import UsageError
+from tests.backbones.tiny import save_tiny
 from tests.bases import write_base
 from tests.support import quick_jit
 
+LLAMA_3 = {"rope_type": "llama3", "rope_theta": 100.0, "factor": 8.0, "low_freq_factor": 1.0}
+LLAMA_3 |= {"high_freq_factor": 4.0, "original_max_position_embeddings": 32}
 PAIRS = [
     ("The soup was bland. " * 5, "The soup was fresh, and our waiter was kind. " * 3),
     ("I hated the tea.", "I loved it."),
@@ -24,8 +29,9 @@ def packed_logits(base, weights, sources, targets):
     """Of each pair, from one row that holds them all."""
 
     def run(weights, source, target):
-        encoded = transformer.encode(base.config, weights, source)
-        states = transformer.decode(base.config, weights, target, (source, encoded))
+        read = transformer.read(base.config, weights, source)[1]
+        context = transformer.Context(read, target.mask(source))
+        states = transformer.decode(base.config, weights, target, [context])
         return transformer.logits(base.config, weights["output"], states)[0]
 
     source, target = (
@@ -53,22 +59,51 @@ def test_logits_are_pytorchs(kind, tmp_path):
         np.testing.assert_allclose(logits, wanted.logits[0], atol=2e-3)
 
 
-@pytest.mark.parametrize("kind", ["bart", pytest.param("flan", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("LlamaForCausalLM", {"rope_parameters": LLAMA_3}),
+        ("Qwen2ForCausalLM", {}),
+        ("Qwen3ForCausalLM", {"head_dim": 12}),
+        ("HuggingFaceTB/SmolLM2-135M-Instruct", {}),
+    ],
+)
+def test_a_decoder_alone_gives_pytorchs_logits(kind, settings, tmp_path):
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    if "/" not in kind:
+        save_tiny(tmp_path, kind, list("abcdefghij"), num_key_value_heads=1, **settings)
+    files = Pretrained(kind if "/" in kind else str(tmp_path))
+    theirs = transformers.AutoModelForCausalLM.from_pretrained(
+        files.name, revision=files.revision, dtype=torch.float32
+    )
+    sources, targets = [[6, 9, 7, 8] * 5, [10, 6]], [[11, 12, 6], [7, 13, 14, 15, 8]]
+    base = SimpleNamespace(config=load_config(files, ""))
+    ours = packed_logits(base, load_weights(files), sources, targets)
+    for source, target, logits in zip(sources, targets, ours, strict=True):
+        with torch.inference_mode():
+            wanted = theirs.eval()(torch.tensor([source + target])).logits[0, len(source) :]
+        np.testing.assert_allclose(logits, wanted, atol=2e-3)
+
+
+@pytest.mark.parametrize("kind", ["bart", "llama", pytest.param("flan", marks=pytest.mark.slow)])
 def test_the_cached_tree_gives_the_scores_of_whole_sentences(kind, tmp_path):
     """With more sentences than rows, and so many branches that slots are reused."""
     base = Base(Pretrained(write_base(tmp_path, kind, layers=2)))
     weights = base.weights()
     weights["output"]["bias"][base.end] += 1
     drafts = base.encode([f"The soup {'was very ' * n}bad." for n in range(6)])
+    preamble = (5, 6, 7) * (kind == "llama")
     tasks = [
-        Task(base.as_source(ids), Search(base.prompt, (*ids, base.end), 14, (4, 4)))
+        Task(base.as_source(ids), Search(base.prompt, (*ids, base.end), 14, (4, 4)), 0, preamble)
         for ids in drafts
     ]
-    unsteered = np.zeros((1, base.config.width), np.float32)
-    Engine(base.config, weights, unsteered, plan=Plan(((2, 5),), 3)).generate(tasks)
+    Engine(base.config, weights, plan=Plan(((2, 5),), 3)).generate(tasks)
     assert max(len(task.search.choices) for task in tasks) > 44  # the slots of a row
     asked = [(task, max(task.search.choices, key=lambda p: (len(p), p))) for task in tasks]
-    whole = packed_logits(base, weights, [t.source for t, _ in asked], [p for _, p in asked])
+    whole = packed_logits(
+        base, weights, [preamble + t.source for t, _ in asked], [p for _, p in asked]
+    )
     for (task, prefix), logits in zip(asked, whole, strict=True):
         for end, wanted in enumerate(np.asarray(jax.nn.log_softmax(logits)), 1):
             tokens, scores = zip(*task.search.choices[prefix[:end]], strict=True)
@@ -82,18 +117,20 @@ def test_what_is_generated_scores_as_it_was_generated(tmp_path):
     weights = base.weights()
     weights["output"]["bias"][base.end] += 10  # or a random base would never end
     steering = np.random.default_rng(0).normal(0, 0.3, (2, base.config.width)).astype(np.float32)
-    engine = Engine(base.config, weights, steering, plan=Plan(((2, 5),), 3))
+    engine = Engine(base.config, weights, plan=Plan(((2, 5),), 3))
     tasks = [
-        Task(base.as_source(ids), Search(base.prompt, (*ids, base.end), 8, (3,)), index % 2)
+        Task(
+            base.as_source(ids), Search(base.prompt, (*ids, base.end), 8, (3,)), steering[index % 2]
+        )
         for index, ids in enumerate(base.encode(["Bad tea.", "The soup was bland.", "No."]))
     ]
     generated = zip(tasks, engine.generate(tasks), strict=True)
     found = [(task, hypothesis) for task, hypotheses in generated for hypothesis in hypotheses]
-    assert {task.steering for task, _ in found} == {0, 1}
+    assert len({task.steering[0] for task, _ in found}) == 2
     scores = engine.score(
         [task.source for task, _ in found],
         [(*base.prompt, *hypothesis.tokens, base.end) for _, hypothesis in found],
-        [task.steering for task, _ in found],
+        np.array([task.steering for task, _ in found]),
     )
     totals = [each[len(base.prompt) - 1 :].sum() for each in scores]
     np.testing.assert_allclose(totals, [h.log_probability for _, h in found], atol=1e-3)
@@ -102,8 +139,8 @@ def test_what_is_generated_scores_as_it_was_generated(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"model_type": "mamba"}, "must be BART or T5"),
-        ({"model_type": "bert"}, "must be BART or T5"),
+        ({"model_type": "mamba"}, "must be BART, T5 or of the Llama family"),
+        ({"model_type": "bert"}, "must be BART, T5 or of the Llama family"),
         ({"decoder_layers": 2}, "not the whole model"),
         ({"activation_function": "mish"}, "activation 'mish'"),
     ],

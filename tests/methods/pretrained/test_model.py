@@ -2,6 +2,7 @@ import jax
 import numpy as np
 import pytest
 
+from stx_jax.backbones import lora
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import Pretrained
 from stx_jax.methods.pretrained import model
@@ -19,7 +20,7 @@ def test_stored_adapters_reach_the_layers_that_they_were_trained_on(kind, widene
         "cross": {"query", "value"},
         "feed": {"widen", "narrow"},
     }
-    changed = jax.tree.map(np.subtract, model.merged(base.weights(), adapters), base.weights())
+    changed = jax.tree.map(np.subtract, lora.merged(base.weights(), adapters), base.weights())
     block = jax.tree.leaves_with_path(changed["decoder"]["blocks"][0])
     assert {(path[0].key, path[1].key) for path, change in block if change.any()} == {
         *((f"{side}_attention", name) for side in ("self", "cross") for name in ("query", "value")),
