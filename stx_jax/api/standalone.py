@@ -72,10 +72,11 @@ def _tuned_files(
     base, learnt, index = writer.base, params["learnt"], writer.styles.index(style)
     saving.check_foldable(base)
     vectors = np.asarray(model.steering(base.config, learnt), np.float32)
-    steering, replaced = vectors[index], {}
+    steering, replaced = vectors[index], dict[str, str]()
     if isinstance(writer, Adapted):
         dial, replaced = writer.dial({}), _STRAIGHTENED
-        steering = np.float32(writer.controls(index, dial.levels[dial.first]) @ vectors)
+        controls = writer.controls(index, dial.levels[dial.first])
+        steering = (np.array(controls) @ vectors).astype(np.float32)
     weights = scratch / "model.safetensors"
     tensors = saving.folded_tensors(base, learnt["adapters"], steering)
     safetensors.numpy.save_file(tensors, weights, {"format": "pt"})
