@@ -1,4 +1,4 @@
-"""Serve a model over HTTP, with a page to try it on.
+"""Serve a model over HTTP, with an editor to work in.
 
 --config.decode.FIELD=VALUE and --config.rewrite.FIELD=VALUE change how it rewrites.
 """
@@ -14,7 +14,12 @@ from stx_jax.serve.limits import Limits
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", metavar="RUN", help="a run directory, an export or hf://OWNER/NAME")
+    add(
+        "model",
+        metavar="RUN",
+        nargs="?",
+        help="a run directory, an export or hf://OWNER/NAME (default: all the ready-made models)",
+    )
     add("--host", default="127.0.0.1", help="(default: 127.0.0.1, this machine alone)")
     add("--port", type=at_least(0), default=8000, help="0 takes any free one (default: 8000)")
     add("--api-key", metavar="KEY", help="ask clients for it; STX_API_KEY keeps it out of `ps`")
@@ -36,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from stx_jax.api.model import load
+    from stx_jax.serve.catalogue import ready_made
     from stx_jax.serve.server import listen, serve
 
     key = os.environ.get("STX_API_KEY") if args.api_key is None else args.api_key
@@ -47,4 +53,7 @@ def run(args: argparse.Namespace) -> None:
     limits = Limits(args.max_body_bytes, args.max_texts, args.max_queue)
     with listen(args.host, args.port) as listener:
         hosts = [f"{args.host}:{listener.getsockname()[1]}", *args.allow_host]
-        serve(load(args.model, args.overrides), listener, limits, key and key.strip(), hosts)
+        models = (
+            ready_made(args.overrides) if args.model is None else load(args.model, args.overrides)
+        )
+        serve(models, listener, limits, key and key.strip(), hosts)

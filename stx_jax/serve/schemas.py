@@ -1,5 +1,6 @@
 """The bodies of requests and answers, which are also the OpenAPI schema."""
 
+import dataclasses
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -15,6 +16,7 @@ def _listed(value: Any) -> Any:
 
 Texts = Annotated[list[str | None], BeforeValidator(_listed)]
 Phrases = Annotated[list[str], BeforeValidator(_listed), Field(max_length=_MAX_PHRASES)]
+Two = Annotated[list[str], Field(min_length=2, max_length=2)]
 
 
 class _Request(BaseModel):
@@ -40,6 +42,31 @@ class TransferRequest(_Request):
     markup: Literal["markdown", "mdx", "html", "email", "none"] | None = None
 
 
+class SplitRequest(_Request):
+    text: str
+
+
+class SentencesRequest(_Request):
+    """The arguments of `Model.transfer_between`."""
+
+    texts: Texts
+    to: str
+    before: str = Field("", description="The sentence before it in its message")
+    after: str = ""
+    source: str | None = None
+    strength: float | None = None
+    n: int = 1
+
+
+class RowsRequest(_Request):
+    rows: list[list[str]]
+
+
+class PairsRequest(_Request):
+    styles: Two
+    pairs: list[Two] = Field(max_length=1000)
+
+
 class ReviewRequest(_Request):
     sources: Texts
     rewrites: Texts
@@ -52,6 +79,19 @@ class ClassifyRequest(_Request):
 
 class Transferred(BaseModel):
     results: list[Result]
+
+
+class Split(BaseModel):
+    sentences: list[tuple[int, int]]
+
+
+@dataclasses.dataclass(frozen=True)
+class StyledResult(Result):
+    source_style: str | None  # the likeliest, if the model can tell
+
+
+class SentencesTransferred(BaseModel):
+    results: list[StyledResult]
 
 
 class Review(BaseModel):
@@ -79,6 +119,22 @@ class Description(BaseModel):
     styles: list[str]
     has_critic: bool
     limits: dict[str, float]
+
+
+class Offered(BaseModel):
+    name: str
+    styles: list[str]
+    purpose: str
+    download_bytes: int
+
+
+class Offers(BaseModel):
+    models: list[Offered]
+    limits: dict[str, float]
+
+
+class Warmth(BaseModel):
+    ready: bool
 
 
 class Refusal(BaseModel):

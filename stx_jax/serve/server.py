@@ -5,7 +5,7 @@ import logging
 import os
 import signal
 import socket
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any
 
@@ -14,8 +14,8 @@ import uvicorn
 from stx_jax.api.model import Model
 from stx_jax.errors import UsageError, option
 from stx_jax.serve.app import create_app
+from stx_jax.serve.catalogue import Catalogue, Offer
 from stx_jax.serve.limits import Limits
-from stx_jax.serve.service import Service
 
 _log = logging.getLogger(__name__)
 
@@ -34,10 +34,10 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def create_server(service: Service, key: str | None, hosts: Sequence[str] = ()) -> uvicorn.Server:
+def create_server(models: Catalogue, key: str | None, hosts: Sequence[str] = ()) -> uvicorn.Server:
     # No access log: an address may hold a text, and /metrics counts the requests.
     # uvicorn's own logging setup would close every handler in the process.
-    app = create_app(service, key, hosts)
+    app = create_app(models, key, hosts)
     config = uvicorn.Config(
         app, log_config=None, access_log=False, ws="none", timeout_keep_alive=75
     )
@@ -45,7 +45,7 @@ def create_server(service: Service, key: str | None, hosts: Sequence[str] = ()) 
 
 
 def serve(
-    model: Model,
+    models: Model | Mapping[str, Offer],
     listener: socket.socket,
     limits: Limits,
     key: str | None,
@@ -56,9 +56,8 @@ def serve(
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     if not key and not ipaddress.ip_address(host).is_loopback:
         _log.warning("Anyone who can reach %s can use it. Set STX_API_KEY to ask a key.", address)
-    _log.info("Warming up at %s", address)
-    service = Service(model, limits)
-    server = create_server(service, key, hosts)
+    catalogue = Catalogue(models, limits)
+    server, only = create_server(catalogue, key, hosts), catalogue.only
 
     def stop(*_: object) -> None:
         server.should_exit = True
@@ -69,12 +68,16 @@ def serve(
         else:
             _log.info("Ready at %s", address)
 
-    service.warm.add_done_callback(announce)
+    if only:
+        _log.info("Warming up at %s", address)
+        only.warm.add_done_callback(announce)
+    else:
+        _log.info("Each model loads when it is first used. Ready at %s", address)
     signal.signal(signal.SIGTERM, stop)  # uvicorn raises it again once it has drained
     try:
         server.run([listener])
     finally:
-        if not service.close(2):
+        if not catalogue.close(2):
             os._exit(0)  # nobody waits for that work, and Python cannot exit cleanly beside it
-    if service.warm.done():
-        service.warm.result()
+    if only and only.warm.done():
+        only.warm.result()

@@ -2,7 +2,6 @@
 
 import asyncio
 import dataclasses
-import functools
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
 from typing import Any
@@ -11,11 +10,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from stx_jax.api.model import Model
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, first_line
 from stx_jax.serve.batcher import Answer, Batcher, QueueFull
 from stx_jax.serve.limits import Limits
 from stx_jax.serve.metrics import Metrics
-from stx_jax.serve.schemas import ClassifyRequest, ReviewRequest, TransferRequest
+from stx_jax.serve.schemas import ClassifyRequest, ReviewRequest, SentencesRequest, TransferRequest
 
 Left = Callable[[], Awaitable[Any]]  # returns once the client has gone
 
@@ -26,13 +25,29 @@ _LONG_CHARACTERS = 2000  # in a request, counted once for each rewrite asked for
 class Service:
     """Long requests have a lane of their own, so that a book never holds up a sentence."""
 
-    def __init__(self, model: Model, limits: Limits) -> None:
-        self.model, self.limits, self.metrics = model, limits, Metrics()
-        self._short, self._long = lanes = [
-            Batcher(limits.queue, _BATCH_TEXTS, self.metrics.batches.observe) for _ in range(2)
-        ]
-        self.metrics.queued.set_function(lambda: sum(lane.held for lane in lanes))
-        self.warm: Future[list[Any]] = self._short.submit(None, self._warm_up, [])
+    def __init__(self, load: Callable[[], Model], limits: Limits, metrics: Metrics) -> None:
+        self.limits, self.metrics = limits, metrics
+        self._model: Model | None = None
+        self._short, self._long = (
+            Batcher(limits.queue, _BATCH_TEXTS, metrics.batches.observe) for _ in range(2)
+        )
+        self.warm: Future[list[Any]] = self._short.submit(None, lambda _: self._warm_up(load), [])
+
+    @property
+    def is_warm(self) -> bool:
+        return self.warm.done() and not self.warm.exception()
+
+    @property
+    def held(self) -> int:
+        return self._short.held + self._long.held
+
+    @property
+    def model(self) -> Model:
+        """Waits until it is loaded, so it is for the lanes' threads."""
+        if self._model is None and (error := self.warm.exception()):
+            raise unloadable(error)
+        assert self._model is not None
+        return self._model
 
     def close(self, seconds: float = 5) -> bool:
         """Whether the model is at rest within that time."""
@@ -40,12 +55,39 @@ class Service:
 
     async def transfer(self, request: TransferRequest, left: Left) -> list[dict[str, Any]]:
         options = request.model_dump(exclude={"texts"}, exclude_none=True)
-        answer = functools.partial(self.model.transfer, **options)
+
+        def answer(texts: list[Any]) -> Sequence[Any]:
+            return self.model.transfer(texts, **options)
+
         size = _characters(request.texts) * (request.n or 1)
         results = await self._ask(("transfer", repr(options)), answer, request.texts, size, left)
         for result in results:
-            self.metrics.results.labels(result.status).inc()
+            self.metrics.count(result)
         return [result.to_dict() for result in results]
+
+    async def split(self, text: str, left: Left) -> list[tuple[int, int]]:
+        if len(text) > (most := self.limits.message_characters):
+            detail = f"The text has {len(text):,} characters, and the limit is {most:,}."
+            raise HTTPException(413, f"{detail} Send it in parts.")
+
+        def answer(texts: list[Any]) -> Sequence[Any]:
+            return [self.model.sentences(each) for each in texts]
+
+        (spans,) = await self._ask("split", answer, [text], 0, left)
+        return list(spans)
+
+    async def sentences(self, request: SentencesRequest, left: Left) -> list[dict[str, Any]]:
+        options = request.model_dump(exclude={"texts"})
+
+        def answer(texts: list[Any]) -> Sequence[Any]:
+            results = self.model.transfer_between(texts, **options)
+            return list(zip(results, _styles(self.model, texts), strict=True))
+
+        size = _characters(request.texts) * request.n + len(request.before + request.after)
+        found = await self._ask(("sentences", repr(options)), answer, request.texts, size, left)
+        for result, _ in found:
+            self.metrics.count(result)
+        return [result.to_dict() | {"source_style": style} for result, style in found]
 
     async def review(self, request: ReviewRequest, left: Left) -> list[dict[str, Any]]:
         sources, rewrites = request.sources, request.rewrites
@@ -60,16 +102,22 @@ class Service:
         return [{"confidence": review.confidence, "flags": review.flags} for review in reviews]
 
     async def classify(self, request: ClassifyRequest, left: Left) -> list[dict[str, Any]]:
+        def answer(texts: list[Any]) -> Sequence[Any]:
+            return self.model.classify(texts)
+
         texts = request.texts
-        found = await self._ask("classify", self.model.classify, texts, _characters(texts), left)
+        found = await self._ask("classify", answer, texts, _characters(texts), left)
         return [{"source": t or "", **c._asdict()} for t, c in zip(texts, found, strict=True)]
 
-    def describe(self) -> dict[str, Any]:
+    async def describe(self, left: Left) -> dict[str, Any]:
+        if self._model is None:
+            await self._ask("load", lambda _: [self.model], [None], 0, left)
         described = {name: getattr(self.model, name) for name in ("method", "styles", "has_critic")}
         return described | {"limits": dataclasses.asdict(self.limits)}
 
-    def _warm_up(self, _: list[Any]) -> list[Any]:
-        self.model.warmup()
+    def _warm_up(self, load: Callable[[], Model]) -> list[Any]:
+        self._model = load()
+        self._model.warmup()
         return []
 
     async def _ask(
@@ -100,3 +148,15 @@ class Service:
 
 def _characters(texts: Sequence[str | None]) -> int:
     return sum(len(text or "") for text in texts)
+
+
+def _styles(model: Model, texts: Sequence[str | None]) -> list[str | None]:
+    try:
+        return [found.style for found in model.classify(texts)]
+    except UsageError:  # a model that has only a description
+        return [None] * len(texts)
+
+
+def unloadable(error: BaseException) -> HTTPException:
+    cause = str(error) if isinstance(error, UsageError) else first_line(error)
+    return HTTPException(503, f"The model could not be loaded. {cause}")

@@ -1,65 +1,55 @@
-// The rewrites that the user accepts, and their files for `stx train --pairs`.
+// The saved pairs. Each has an entry of its own, so that two tabs never overwrite each other's.
 
-const STORE = "stx_jax.pairs";
-const FORMULA = /^[\s\p{C}]*[=+\-@＝＋－＠]/u;
-const byId = (id) => document.getElementById(id);
+import { names, read, write } from "./storage.js";
 
-let pairs = JSON.parse(sessionStorage.getItem(STORE) ?? "[]");
+const listeners = [];
+const identity = ({ source, text, to }) => JSON.stringify([source.trim(), text.trim(), to]);
+let pairs = [];
+let identities = new Set();
 
-// A source keeps one rewrite for each style, the latest.
-export function accept(pair) {
-  pairs = [...pairs.filter((old) => old.source !== pair.source || old.to !== pair.to), pair];
-  show();
+export const savedPairs = () => pairs;
+export const isSaved = (pair) => identities.has(identity(pair));
+export const onPairs = (listener) => listeners.push(listener);
+
+function hold(all) {
+  pairs = all.sort((a, b) => b.id.localeCompare(a.id));
+  identities = new Set(pairs.map(identity));
+  for (const listener of listeners) listener();
 }
 
-function cell(text) {
-  return `"${FORMULA.test(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
+function load() {
+  const isPair = (pair) => pair?.styles && ["id", "source", "text", "from", "to"].every((k) => typeof pair[k] === "string");
+  hold(names("pair.").map(read).filter(isPair));
 }
 
-function download(styles, chosen) {
-  const sides = (pair) => styles.map((style) => (style === pair.to ? pair.text : pair.source));
-  const lines = [styles, ...chosen.map(sides)].map((row) => `${row.map(cell).join(",")}\r\n`);
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
-  link.download = `pairs.${styles.join(".")}.csv`;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+export function put(pair) {
+  write(`pair.${pair.id}`, pair);
+  hold([pair, ...pairs.filter(({ id }) => id !== pair.id)]);
 }
 
-// A file has two columns, so each two styles have their own.
-function downloadButtons() {
-  const files = new Map();
-  for (const pair of pairs) {
-    const key = JSON.stringify([pair.from, pair.to].sort());
-    if (!files.has(key)) files.set(key, []);
-    files.get(key).push(pair);
-  }
-  return [...files.values()].map((chosen) => {
-    const styles = [chosen[0].from, chosen[0].to];
-    const button = document.createElement("button");
-    const count = chosen.length === 1 ? "1 pair" : `${chosen.length} pairs`;
-    button.textContent = `Download ${count} (${styles.join(", ")})`;
-    button.onclick = () => download(styles, chosen);
-    return button;
-  });
+export function remove(pair) {
+  write(`pair.${pair.id}`, null);
+  hold(pairs.filter(({ id }) => id !== pair.id));
 }
 
-function item(pair) {
-  const row = byId("pair").content.cloneNode(true);
-  row.querySelector("span").textContent = `${pair.source} → ${pair.text}`;
-  row.querySelector("button").onclick = () => {
-    pairs = pairs.filter((other) => other !== pair);
-    show();
-    byId(pairs.length ? "kept-title" : "text").focus();
-  };
-  return row;
+// Why the training file cannot hold it, as far as that is plain to see.
+export function fault({ source, text, from, to }) {
+  if (!source.trim() || !text.trim()) return "one side is empty";
+  if (source.trim() === text.trim()) return "both sides have the same text";
+  return from === to ? `both sides are ${to}, and training needs two styles` : "";
 }
 
-function show() {
-  byId("kept").hidden = !pairs.length;
-  byId("downloads").replaceChildren(...downloadButtons());
-  byId("pairs").replaceChildren(...pairs.map(item));
-  sessionStorage.setItem(STORE, JSON.stringify(pairs));
+// `seen` is the style that the model sees in the source. Returns what to tell the user.
+export function accept(source, text, { from, to, styles }, seen) {
+  if (!text.trim() || text.trim() === source.trim()) return "It rewrites nothing, so no pair is saved.";
+  // From is chosen for a whole message, some of whose sentences may be in the style already.
+  const style = seen === to ? to : from || seen || styles.find((other) => other !== to);
+  const id = `${Date.now()}.${Math.random().toString(36).slice(2)}`;
+  const pair = { id, source, text, from: style, to, styles };
+  if (!isSaved(pair)) put(pair);
+  if (!fault(pair)) return `Saved as a pair from ${style} to ${to}.`;
+  return `Saved, but left out of the training file: ${fault(pair)}. You can change that under Saved pairs.`;
 }
 
-show();
+addEventListener("storage", ({ key }) => (key === null || key.includes(".pair.")) && load());
+load();
