@@ -14,6 +14,7 @@ import numpy as np
 
 from stx_jax.cli.console import at_least, command
 from stx_jax.methods import METHODS
+from stx_jax.methods.protocol import Trainable
 
 ROOT = Path(__file__).parent.parent
 STAGES = ("preparing", "training", "saving", "calibrating")
@@ -108,8 +109,9 @@ def run(args: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    offline = [name for name in METHODS if name != "pretrained"]
-    parser.add_argument("--methods", nargs="+", choices=list(METHODS), default=offline)
+    trained = [name for name, kind in METHODS.items() if issubclass(kind, Trainable)]
+    offline = [name for name in trained if name != "pretrained"]
+    parser.add_argument("--methods", nargs="+", choices=trained, default=offline)
     parser.add_argument("--kills", type=at_least(1), default=20, help="for each method")
     parser.add_argument("--seed", type=int, default=0)
     with command():

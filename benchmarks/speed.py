@@ -57,9 +57,11 @@ def apart(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str,
 
 def given_runs(pairs: list[str]) -> dict[str, str | None]:
     from stx_jax.methods import METHODS
+    from stx_jax.methods.protocol import Trainable
     from stx_jax.run.model import load_model
 
-    runs: dict[str, str | None] = dict.fromkeys(METHODS)
+    trained = (name for name, kind in METHODS.items() if issubclass(kind, Trainable))
+    runs: dict[str, str | None] = dict.fromkeys(trained)
     del runs["pretrained"]  # decoding_race.py times it
     for method, _, folder in (pair.partition("=") for pair in pairs):
         if method not in runs:

@@ -86,7 +86,9 @@ class MethodContract:
         ]
         assert [result.rewrites[0].text for result in at[0]] == SOURCES["negative"]
         assert {result.status for result in at[0]} == {"unchanged"}
-        scores = [np.mean([result.rewrites[0].style_score for result in results]) for results in at]
+        scores = [
+            np.mean([result.rewrites[0].style_score or 0 for result in results]) for results in at
+        ]
         assert np.diff(scores).min() > -0.01
         assert scores[0] < 0.1 and scores[1] < scores[3] and scores[3] > 0.85 - self.leeway
 

@@ -1,4 +1,4 @@
-"""Builds a ready-made model into the package. Run again, it goes on where it stopped."""
+"""Builds a ready-made model into the package. If it is stopped, the same command goes on."""
 
 import argparse
 from pathlib import Path
@@ -33,6 +33,7 @@ def main() -> None:
     parser.add_argument("--workdir", type=Path, help="(default: runs/ready/NAME)")
     parser.add_argument("--out", type=Path, default=FOLDER, help="(default: the package)")
     parser.add_argument("--steps", type=int, help="(default: the recipe's)")
+    parser.add_argument("--keep", action="store_true", help="the checkpoints, for more --steps")
     args = parser.parse_args()
     if args.name != "tone" and not args.data:
         parser.error(f"{args.name} needs --data")
@@ -46,6 +47,8 @@ def main() -> None:
             guard.calibrate(args.data, args.out)
         else:
             build_writer(args)
+        if not args.keep:  # or a later build, on other data, would take these weights for its own
+            (args.workdir / "checkpoints").rmtree()
 
 
 if __name__ == "__main__":

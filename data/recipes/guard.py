@@ -109,7 +109,7 @@ def train(data: Path, steps: int, workdir: epath.Path, out: epath.Path) -> None:
         return _made(*pool[random.integers(len(pool))], faults, random)
 
     def row(random: np.random.Generator, number: int) -> Batch:
-        labels, sequences, misfits = np.full((_ROW_LENGTH, 3), -1, np.float32), [], 0
+        labels, sequences, misfits = np.full((_ROW_LENGTH, 3), -1, np.float32), list[list[int]](), 0
         while misfits < _MISFITS:
             claim, start = drawn(random), sum(map(len, sequences))
             encoding = tokenizer.encode(claim.premise, claim.hypothesis)

@@ -46,7 +46,7 @@ class Row:
         return source, apply_edits(source, (Edit(*edit) for edit in self.edits))
 
     def key(self, data: Path) -> str:
-        return hashlib.sha256(repr((self.to, self.texts(data))).encode()).hexdigest()[:6]
+        return hashlib.sha256(repr((self.to, self.texts(data))).encode()).hexdigest()[:8]
 
 
 @functools.cache
@@ -66,11 +66,11 @@ def write_rows(path: Path, rows: Sequence[Row]) -> None:
 
 def add(args: argparse.Namespace) -> None:
     """Adds a model's rewrites of some lines, not yet labelled."""
-    numbers = range(*map(int, args.lines.split(":"))) if ":" in args.lines else []
+    numbers = list(range(*map(int, args.lines.split(":")))) if ":" in args.lines else []
     numbers = numbers or list(map(int, Path(args.lines).read_text().split()))
     lines = [_lines(args.file, args.data)[number - 1] for number in numbers]
     if args.raw:
-        rewriter, _ = load_rewriter(args.run, {}, raw=True)
+        rewriter, _ = load_rewriter(args.run, {"rewrite.reviews": 0}, raw=True)
         options = Options(args.to, rewriter.styles[0], args.strength)
         rewrite = functools.partial(rewriter.rewrite, options=options)
     else:

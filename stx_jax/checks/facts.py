@@ -12,6 +12,7 @@ from stx_jax.style.names import name_spans
 from stx_jax.style.vocabulary import Vocabulary
 from stx_jax.text import english
 from stx_jax.text.facts import Fact, facts, may_state_a_fact
+from stx_jax.text.opinions import valences
 from stx_jax.text.protection import links, placeholders
 
 _FLAG = regex.compile(r'(?:added|lost|changed) "')
@@ -62,6 +63,7 @@ class FactCheck:
             for word in _WORD.finditer(text, *span)
             if word[0].istitle() and word[0].lower() not in _NO_NAMES | others
             if not regex.search(r"[.!?]\W*$", text[: word.start()]) and not facts(word[0])
+            if valences().get(word[0].lower(), 0) >= 0  # "Idiot" is no name
             if text[word.start() - 1] != "-"  # as in "Wi-Fi"
             if not any(_abbreviates(*sorted((word[0].lower(), w), key=len)) for w in others)
         ]

@@ -11,9 +11,11 @@ from stx_jax.text.structure import is_fragment
 _WORD = regex.compile(r"\p{L}+")
 
 
-def oversteps(request: Request, candidate: Candidate) -> bool:
-    text = candidate.text
-    return _has_avoided(request, text) or _completes_a_fragment(request.text, text)
+def oversteps(rewords: bool, request: Request, candidate: Candidate) -> bool:
+    source, text = request.text, candidate.text
+    # "fair enough" is a whole message to reword, where "Order history" is a heading.
+    is_message = rewords and " " in source and (source[0].islower() or source.isupper())
+    return _has_avoided(request, text) or (not is_message and _completes_a_fragment(source, text))
 
 
 def _completes_a_fragment(source: str, text: str) -> bool:

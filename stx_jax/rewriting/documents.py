@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from stx_jax.checks.protocol import OFF_STYLE
 from stx_jax.formats.documents.markups import parts_of
 from stx_jax.formats.documents.parts import Part
 from stx_jax.formats.documents.passages import Passage
@@ -96,9 +97,15 @@ def _document(text: str, parts: _Answered) -> Result:
     best, found = next(iter(rewrites.values())), {result.status for result in results}
     if not best.edits:
         return Result(text, (best,), _first_of(found - {"ok", "missed_style"}))
-    if set(LEFT.values()) & set(best.flags):
+    if set(LEFT.values()) & set(best.flags) or any(map(_was_left, results)):
         found.add("missed_style")
     return Result(text, tuple(rewrites.values()), _first_of(found))
+
+
+def _was_left(result: Result) -> bool:
+    """It needed a change, and none passed the checks."""
+    best = result.rewrites[0]
+    return result.status == "unchanged" and any(OFF_STYLE in s.flags for s in best.sentences)
 
 
 def _first_of(found: set[Status]) -> Status:
@@ -108,6 +115,7 @@ def _first_of(found: set[Status]) -> Status:
 def _rewrite(text: str, parts: _Answered, rank: int) -> Rewrite:
     edits: list[Edit] = []
     used: list[Rewrite] = []
+    left: list[Rewrite] = []
     located: list[Located] = []
     scores, flags = [], list[str]()
     for part, answers in parts:
@@ -121,12 +129,14 @@ def _rewrite(text: str, parts: _Answered, rank: int) -> Rewrite:
         for excerpt, rewrite in chosen.items():
             located += (_located(part, excerpt, s, refused) for s in rewrite.sentences)
         used += [r for excerpt, r in chosen.items() if r.edits and excerpt.passage not in refused]
+        left += [result.rewrites[0] for result in answers.values() if _was_left(result)]
         scores += [rewrite.style_score for rewrite in chosen.values()]
         flags += part.flags if written else ()
         flags += [LEFT["markup"]] * bool(refused)
         flags += [LEFT[result.status] for result in answers.values() if result.status in LEFT]
     flags += [flag for rewrite in used for flag in rewrite.flags]
-    confidences = [rewrite.confidence for rewrite in used if rewrite.confidence is not None]
+    flags += [flag for rewrite in left for flag in rewrite.flags]
+    confidences = [r.confidence for r in used + left if r.confidence is not None]
     known = [score for score in scores if score is not None]
     changed = (rewrite.style_score for rewrite in used if rewrite.style_score is not None)
     return Rewrite(

@@ -108,7 +108,7 @@ class Planner:
                 confidence, flags = 0.0, (OFF_STYLE,)
             elif is_wanted:
                 flags = (NO_STYLE,)
-            elif own is not None:
+            elif own is not None and self.writer.rewords:  # to a corpus, it may just be neutral
                 confidence = round(float(own[target]), 4)
             confidence = confidence if self.has_critic else None
             plan.sentences.append(Sentence(start, end, text, confidence, flags))

@@ -26,12 +26,12 @@ class RawRewriter(Rewriter):
         options: Options,
         protected: Sequence[Sequence[Span]] | None = None,
     ) -> list[Result]:
-        guessed = [self.styles[style] for style in self.scorer.logits(texts).argmax(axis=1)]
+        guessed = [options.source or ""] * len(texts)
+        if not options.source:
+            guessed = [self.styles[style] for style in self.scorer.logits(texts).argmax(axis=1)]
         seeds, like = range(options.seed, options.seed + options.n), options.like or ""
         requests = {
-            (row, seed): Request(
-                text, (), options.source or guessed[row], options.to, seed, like=like, raw=True
-            )
+            (row, seed): Request(text, (), guessed[row], options.to, seed, like=like, raw=True)
             for row, text in enumerate(texts)
             if text.strip() and self.writer.fits(text)
             for seed in seeds

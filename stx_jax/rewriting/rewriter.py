@@ -55,7 +55,7 @@ class Rewriter:
         self.generate: Generate = functools.partial(writer.generate, self.params, self.tables)
         if not isinstance(self._judge, Judge | None):
             raise UsageError("A writer's `judge` must return `Judge(scorer)`, or None.")
-        self._rules: list[Check] = [barring(oversteps)]
+        self._rules: list[Check] = [barring(functools.partial(oversteps, writer.rewords))]
         self.style_scorer: StyleScorer | None = self._judge.scorer if self._judge else None
         self.guards, keeps_claims = (
             RewordingGuards() if writer.rewords else Guards(),

@@ -129,7 +129,7 @@ class Search:
         for sentence in doubtful:
             count = max(sentence.request.count, _CHOICE)
             sentence.request = dataclasses.replace(sentence.request, level=levels[0], count=count)
-        self._ask(dict.fromkeys(doubtful), 0)
+        self._ask(dict.fromkeys(doubtful), 0, may_abstain=len(levels) == 1)
         self._review(critic, doubtful)
 
 

@@ -42,7 +42,8 @@ def rewritten(corpus, source, /, *written, **options):
     class Scripted(Writer):
         knows_more_words = False
 
-        def __init__(self): ...
+        def __init__(self):
+            self.styles = prepared(corpus).styles
 
         def dial(self, tables):
             return Dial((1.0, 2.0))

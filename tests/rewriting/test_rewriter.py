@@ -10,6 +10,7 @@ from stx_jax.rewriting.dial import level_at
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.ranking import Scored, choose
 from stx_jax.rewriting.validation import validate
+from stx_jax.text.facts import facts
 from stx_jax.text.words import TextForm
 
 BAD = "The soup was terrible."
@@ -112,7 +113,8 @@ def test_a_rewrite_that_falls_short_says_so(trained):
     ],
 )
 def test_validation_warns(trained, generate, warning):
-    assert warning in validate(scripted(trained, generate), toy_corpus().dev, 20).warning
+    dev = {s: [x for x in lines if not facts(x)] for s, lines in toy_corpus().dev.items()}
+    assert warning in validate(scripted(trained, generate), dev, 20).warning
 
 
 def test_strength_is_the_share_of_the_furthest_move():

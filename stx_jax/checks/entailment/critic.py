@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import regex
@@ -98,5 +99,5 @@ class EntailmentCritic:
         return Review(round(confidence, 4), (*facts, *filter(flags.get, flags)))
 
 
-def _scaled(nats: float | np.ndarray) -> np.ndarray:
+def _scaled(nats: float | np.ndarray) -> Any:
     return np.clip(nats, -_SURE, _SURE) / 2

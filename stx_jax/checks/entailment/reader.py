@@ -117,4 +117,5 @@ def _support(texts: tuple[str, str], encoding: tokenizers.Encoding, found: np.nd
         while doubts[last + 1] > least:
             last += 1
         quote = hypothesis[words[first].start() : words[last].end()]
-    return Support(*found[0, : network.WORD].tolist(), float(doubts.max()), quote)
+    unsupported, awkward, _ = found[0].tolist()
+    return Support(unsupported, awkward, float(doubts.max()), quote)

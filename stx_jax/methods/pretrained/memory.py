@@ -34,9 +34,14 @@ def check_training_memory(base: Pretrained) -> None:
         )
 
 
-def check_prompting_memory(name: str, chosen_by: str) -> None:
+def check_prompting_memory(base: Pretrained | str, chosen_by: str) -> None:
     """A model whose size is known is refused before it is downloaded."""
-    if lack := _lack(_PROMPTING * (TEACHERS.get(name) or Pretrained(name).float32_bytes)):
+    if isinstance(base, str) and base not in TEACHERS:
+        base = Pretrained(base)
+    name = base if isinstance(base, str) else base.name
+    if lack := _lack(
+        _PROMPTING * (TEACHERS[base] if isinstance(base, str) else base.float32_bytes)
+    ):
         fits = next((n for n, size in TEACHERS.items() if not _lack(_PROMPTING * size)), None)
         advice = f"{option(chosen_by, fits)} fits." if fits else "No instructed model fits."
         raise UsageError(f"Prompting {name} {lack} {advice}")

@@ -129,7 +129,7 @@ class Prompted(Writer):
 
     @functools.cached_property
     def _loaded(self) -> Engine:
-        check_prompting_memory(self.base.files.location, "base")
+        check_prompting_memory(self.base.files, "base")
         weights = self.base.weights()
         self.base.forbid_special_tokens(weights, self._chat.end)
         return Engine(self.base.config, weights, plan=_PLAN)
@@ -138,4 +138,5 @@ class Prompted(Writer):
 def _unquoted(reply: str) -> str:
     """The reply's first line, up to the mark that closes it."""
     line = reply.strip().partition("\n")[0]
-    return (line.rpartition('"')[0] if line.count('"') % 2 else line).strip()
+    is_closed = line.endswith('"') or line.count('"') % 2
+    return (line.rpartition('"')[0] if is_closed else line).strip()

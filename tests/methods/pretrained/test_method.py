@@ -83,7 +83,7 @@ class TestPretrained(MethodContract):
         assert set(avoid).isdisjoint(result.rewrites[0].text.split())
 
     def test_corrections_are_learnt_and_the_rest_is_kept(self, run, tmp_path):
-        rows = [("the tea was stale .", "the tea was lovely today .")]
+        rows = [("the tea was stale .", "the tea was lovely again .")]
         before, pairs = contents(run), write_pairs(tmp_path / "pairs.tsv", rows)
         model = stx_jax.train(
             pairs=pairs, start_from=run, workdir=tmp_path / "new", config={"train.steps": 60}
