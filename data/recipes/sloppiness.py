@@ -3,6 +3,8 @@
 import numpy as np
 import regex
 
+from stx_jax.text.english import FUNCTION_WORDS
+
 _SPELLINGS = """you:u,ya your:ur,yr you're:ur,your are:r please:pls,plz thanks:thx,thanx,tks
     tomorrow:tmrw,tmr,2moro,tomo tonight:tonite,2nite today:2day because:cuz,coz,bc,cos and:n,&
     with:w/,wit without:w/o about:abt what:wat,wot when:wen that:tht,dat the:d,da good:gud,gd
@@ -14,6 +16,28 @@ _SPELLINGS = """you:u,ya your:ur,yr you're:ur,your are:r please:pls,plz thanks:t
 _SLANG = {entry.split(":")[0]: entry.split(":")[1].split(",") for entry in _SPELLINGS.split()}
 _OPENERS = ("lol", "omg", "ugh", "Haha", "Hey", "um", "Oh", "well", "Lol.", "Ugh.", "dude", "Hmm..")
 _CLOSERS = (" lol", " haha", " :)", " :(", ":-)", "...", "..", " smh", "!!", " xx", " Lol", " 😂")
+
+_NOUN = regex.compile(r"(?<=\b(?:the|my|your|our|a|some|from|at|in|for|with) )\p{L}{3,}\b(?!')")
+
+
+def with_odd_word(source: str, target: str, random: np.random.Generator) -> tuple[str, str]:
+    """A noun of both becomes a word or a code that nobody knows, which can only be copied."""
+    words = [word for word in _NOUN.findall(target) if word.lower() not in FUNCTION_WORDS]
+    if not (shared := [word for word in words if regex.search(rf"(?i)\b{word}\b", source)]):
+        return source, target
+    old, consonants = shared[random.integers(len(shared))], list("bcdfghjklmnprstvwxz")
+    if old[0].isupper() and random.random() < 0.5:
+        new = "".join(random.choice([*consonants, *"aeiou"], 3)).upper()
+    else:
+        count = random.integers(2, 4)
+        syllables = zip(*(random.choice([*x], count) for x in (consonants, "aeiou")), strict=True)
+        new = "".join(map("".join, syllables)) + str(random.choice(["", "", "r", "n", "s", "l"]))
+        new = new.title() if old[0].isupper() else new
+    source, target = (
+        regex.sub(rf"(?i)\b{old}\b", lambda word: new.lower() if word[0].islower() else new, side)
+        for side in (source, target)
+    )
+    return source, target
 
 
 def sloppier(text: str, random: np.random.Generator) -> str:

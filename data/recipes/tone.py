@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from data.recipes.sloppiness import sloppier
+from data.recipes.sloppiness import sloppier, with_odd_word
 from stx_jax.backbones.base import Base
 from stx_jax.methods.adapter.lessons import Lessons
 from stx_jax.methods.adapter.steering import Controls, context
@@ -17,7 +17,7 @@ from stx_jax.text.edits import plainly
 
 STYLES = ("casual", "plain", "formal")
 FIELDS = {"model.rank": 32, "model.codes": 2, "decode.strength": 0.75}
-STEPS = 700
+STEPS = 2200
 CASUAL, PLAIN, FORMAL = range(3)
 _CONTROLS = Controls(len(STYLES), 2)
 _CONTRACTION = regex.compile(r"n't\b|'(?:m|re|ve|ll|d)\b|\b(?:[Ii]t|[Tt]hat|[Tt]here)'s")
@@ -63,6 +63,7 @@ def lessons(base: Base) -> Lessons:
                     around = context(*(table[i]["source"] for i in random.choice(len(table), 2)))
                 controls = _CONTROLS(style, strength, code)
                 pairs.append(Example(row[start], row[end], *_styles(row, start), controls, around))
+    pairs += _run_on(table, random)
     judged = [
         Example(row[column], "", *_styles(row, column))
         for row in table
@@ -70,6 +71,17 @@ def lessons(base: Base) -> Lessons:
         if column in row
     ]
     return Lessons(base, pairs, judged, len(STYLES), _varied)
+
+
+def _run_on(table: list[Row], random: np.random.Generator) -> Iterator[Example]:
+    """Two sentences as one, as people type them. Neither may be dropped."""
+    for first, second in itertools.pairwise(table):
+        is_short = len(f"{first['formal']} {second['formal']}") < 150
+        if is_short and first["message"] == second["message"] and random.random() < 0.3:
+            joint = str(random.choice([" ", ", ", ", ", "..", "... ", ".", " - "]))
+            source = first["source"].rstrip(".!?") + joint + second["source"]
+            target, styles = f"{first['formal']} {second['formal']}", ((CASUAL,), (PLAIN, FORMAL))
+            yield Example(source, target, *styles, _CONTROLS(FORMAL, 0.75))
 
 
 def _styles(row: Row, column: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -85,6 +97,9 @@ def _styles(row: Row, column: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
 
 
 def _varied(pair: Example, random: np.random.Generator) -> Example:
+    if random.random() < 0.25:
+        source, target = with_odd_word(pair.source, pair.target, random)
+        pair = pair._replace(source=source, target=target)
     if pair.controls[CASUAL] or pair.has == (FORMAL,) or random.random() < 0.55:
         return pair
     if (source := sloppier(pair.source, random)) == pair.source:
