@@ -1,6 +1,7 @@
 """Measures how often a folder for `transformers` writes what our greedy decoding writes."""
 
 import json
+import os
 import re
 import tempfile
 from collections.abc import Callable, Sequence
@@ -18,8 +19,11 @@ from stx_jax.methods.pretrained.surface import shown
 from stx_jax.run.model import load_model
 from stx_jax.text.edits import plainly
 
-# By default the pretrained method also searches, and pushes the source's style words out.
-_GREEDY = {"pretrained": {"decode.branches": 0, "decode.leftover_weight": 0.0}}
+# What our decoding adds to the network is no part of the folder.
+_GREEDY: dict[str, dict[str, Any]] = {
+    "pretrained": {"decode.branches": 0, "decode.leftover_weight": 0.0, "decode.shortlist": False},
+    "adapter": {"decode.novelty": 0.0, "decode.shortlist": False},
+}
 
 
 def card_example(folder: Path) -> dict[str, Any]:
@@ -66,6 +70,7 @@ def main() -> None:
     parser.add_argument("--limit", type=at_least(1), default=100, help="(default: 100 sentences)")
     with command():
         args = parser.parse_args()
+        os.environ["STX_ENGINE"] = "jax"  # the folder is in float32
         keep_freed_memory()
         keep_compiled_code()
         sentences = list(filter(str.strip, read_sentences(args.sentences, "utf-8")))

@@ -11,6 +11,7 @@ from hypothesis import settings
 from tests.support import METHOD_NAMES, ROOT, tiny_arguments
 
 os.environ["NO_GCE_CHECK"] = "true"  # so that no Google client looks for a metadata server
+os.environ["STX_ENGINE"] = "jax"  # the reference, unless a test asks for `eight_bits`
 CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -41,6 +42,12 @@ def session_folder(tmp_path_factory):
 
     keep_compiled_code()
     return folder
+
+
+@pytest.fixture
+def eight_bits(monkeypatch):
+    pytest.importorskip("onnxruntime")
+    monkeypatch.setenv("STX_ENGINE", "auto")
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import Pretrained
 from stx_jax.cli.console import command, keep_compiled_code, keep_freed_memory
 from stx_jax.methods.adapter.config import RECIPE, ModelConfig
+from stx_jax.methods.adapter.lexicon import Lexicon
 from stx_jax.ready import FOLDER
 from stx_jax.run.model import prepared_files, trained_files
 from stx_jax.run.model_folder import save_files
@@ -22,7 +23,8 @@ def build_writer(args: argparse.Namespace) -> None:
     steps = args.steps or recipe.STEPS
     print(f"{len(lessons.pairs):,} pairs, {lessons.pairs_per_row:.1f} in a row", flush=True)
     learnt = fitting(lessons, RECIPE, recipe.FIELDS["model.rank"]).run(steps, args.workdir)
-    prepared, trained = adapter_model(base, recipe.STYLES, recipe.FIELDS, learnt, steps)
+    lexicon = Lexicon.learn((pair[:2] for pair in lessons.pairs), 1)
+    prepared, trained = adapter_model(base, recipe.STYLES, recipe.FIELDS, learnt, steps, lexicon)
     save_files(epath.Path(args.out / args.name), prepared_files(prepared) | trained_files(trained))
 
 

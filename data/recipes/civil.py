@@ -13,7 +13,7 @@ from stx_jax.text.english import NEGATIONS
 from stx_jax.text.prose import attach_marks
 
 STYLES = ("toxic", "neutral")
-FIELDS = {"model.rank": 16, "decode.strength": 0.5}
+FIELDS = {"model.rank": 16, "decode.strength": 0.5, "decode.novelty": 4.0}
 STEPS = 160
 TOXIC, NEUTRAL = range(2)
 HELD_OUT = 600  # the first training pairs, on whose sources the critic learns this writer's faults

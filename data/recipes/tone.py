@@ -16,7 +16,7 @@ from stx_jax.methods.pretrained.packer import Example
 from stx_jax.text.edits import plainly
 
 STYLES = ("casual", "plain", "formal")
-FIELDS = {"model.rank": 32, "model.codes": 2, "decode.strength": 0.75}
+FIELDS = {"model.rank": 32, "model.codes": 2, "decode.strength": 0.75, "decode.novelty": 4.0}
 STEPS = 2200
 CASUAL, PLAIN, FORMAL = range(3)
 _CONTROLS = Controls(len(STYLES), 2)

@@ -13,10 +13,11 @@ from stx_jax.backbones.base import Base
 from stx_jax.backbones.chat import Chat
 from stx_jax.backbones.hub import PIN, Pretrained
 from stx_jax.corpora.cleaning import Skipped
-from stx_jax.corpora.own_text import Source, style_files
+from stx_jax.corpora.own_text import Source, gather, style_files
 from stx_jax.corpora.pairs import read_pairs
 from stx_jax.errors import UsageError, option
 from stx_jax.methods.pretrained.memory import check_prompting_memory
+from stx_jax.methods.prompted.opinions import OPINIONS
 from stx_jax.methods.prompted.prompts import BRIEF, Brief
 from stx_jax.methods.settings import freeze, with_fields
 from stx_jax.run.directory import RunDirectory
@@ -28,7 +29,6 @@ from stx_jax.text.style_names import check_style_names, fold
 _log = logging.getLogger(__name__)
 ORIGINAL = "original"  # the style of the user's text, where nothing names it
 _LONGEST_DESCRIPTION = 1000
-_OPINIONS = {"positive", "negative"}  # a rewrite into these does not say the same
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,7 +55,8 @@ def train_described(
     styles = [s for s in dict.fromkeys([*brief.pairs, *texts]) if s not in brief.descriptions]
     styles = [*(styles or [ORIGINAL] * (len(brief.descriptions) < 2)), *brief.descriptions]
     check_style_names(styles)
-    fields.setdefault("rewrite.entailment", _OPINIONS.isdisjoint(map(fold, brief.descriptions)))
+    says_the_same = OPINIONS.keys().isdisjoint(map(fold, brief.descriptions))
+    fields.setdefault("rewrite.entailment", says_the_same)
     if minutes:
         student = teaching.Student.of(fields | ({"model.base": str(base)} if base else {}))
         fields = {"rewrite.entailment": student.settings.rewrite.entailment}
@@ -88,16 +89,14 @@ def _check(described: Described, source: Source, minutes: float, base: object) -
                 f"The description of {style!r} has over {_LONGEST_DESCRIPTION:,} characters. "
                 f"Shorten it, and show the rest by {option('pairs')}."
             )
-    if source != Source(source.styles, encoding=source.encoding, pairs=source.pairs):
-        raise UsageError(
-            f"{describe} takes {option('pairs')}, {text} and {option('styles')} alone."
-        )
-    if minutes and not (described.text or source.styles):
+    if source.aligned:
+        raise UsageError(f"With {describe}, give parallel text as {option('pairs')}.")
+    if minutes and not (described.text or source.has_styles):
         raise UsageError(
             f"A student learns from your sentences. Give them as {text}, or {option('minutes', 0)} "
             "for a model that needs none."
         )
-    if not minutes and (described.text or source.styles):
+    if not minutes and (described.text or source.has_styles):
         raise UsageError(f"{option('minutes', 0)} trains nothing, so leave {text} out.")
     if not minutes and described.teacher and base:
         raise UsageError(
@@ -122,6 +121,12 @@ def _read(
             f"described style: {', '.join(described.descriptions)}."
         )
     texts = named(style_files(source.styles or {}, source.encoding, skipped))
+    if dataclasses.replace(source, styles=None) != Source(
+        encoding=source.encoding, pairs=source.pairs
+    ):
+        corpus, left_out = gather(dataclasses.replace(source, pairs=None))
+        texts = named({style: list(lines) for style, lines in corpus.train.items()})
+        skipped.update(left_out)
     if described.text:
         style = next((style for style in pairs if style not in described.descriptions), ORIGINAL)
         more = style_files({style: described.text}, source.encoding, skipped)

@@ -32,6 +32,7 @@ from stx_jax.training.fitting import LEARNT
 _log = logging.getLogger(__name__)
 # With no old text to replay, small steps are what keeps the model from forgetting.
 _GENTLY = {"optimizer.learning_rate": 7e-4, "optimizer.warmup_steps": 3}
+_OPEN = {"decode.shortlist": False, "decode.novelty": 1.5}  # a correction may teach any word
 _PASSES, _BEFORE_THE_REPORT = 16, 0.7  # the second is a share of the steps
 
 
@@ -46,7 +47,8 @@ def retune(
     assert source.pairs
     (prepared, trained), stored, skipped = load_model(start), hashed(find_model(start)), Skipped()
     recipe, fields = tuning.recipe_and_fields(_GENTLY | dict(overrides))
-    settings = for_inference(freeze(prepared.config), fields)
+    opened = {n: v for n, v in _OPEN.items() if n.partition(".")[2] in prepared.config["decode"]}
+    earlier, settings = prepared, for_inference(freeze(prepared.config), opened | fields)
     prepared = dataclasses.replace(prepared, config=settings.to_dict())
     lines = read_pairs(source.pairs, source.encoding, skipped, prepared.styles)
     for reason, count in (+skipped).items():
@@ -57,7 +59,7 @@ def retune(
     with claimed(directory, prepared.config | dataclasses.asdict(recipe), inputs) as claim:
         begun = time.monotonic()
         if held and "before" not in claim.plan:
-            claim.note(before=likeness(prepared, trained, styles, held))
+            claim.note(before=likeness(earlier, trained, styles, held))
         deadline -= time.monotonic() - begun  # the second measurement takes as long
         base = Base(Pretrained.from_pin(Pin.from_bytes(prepared.tables[PIN])))
         everything = _examples(prepared, styles, pairs)

@@ -12,11 +12,13 @@ import numpy as np
 
 from stx_jax.api import tuning
 from stx_jax.api.claims import Claim
+from stx_jax.api.teachers_text import TeachersText
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import Pretrained
-from stx_jax.config import ModelSettings, Recipe
+from stx_jax.config import MIN_SENTENCES, ModelSettings, Recipe
 from stx_jax.errors import UsageError, option
 from stx_jax.methods.adapter.lessons import Lessons, strengths
+from stx_jax.methods.adapter.lexicon import Lexicon
 from stx_jax.methods.adapter.steering import Controls
 from stx_jax.methods.pretrained.memory import check_training_memory
 from stx_jax.methods.pretrained.packer import Example
@@ -32,7 +34,7 @@ from stx_jax.text.edits import plainly
 _log = logging.getLogger(__name__)
 PAIRS = "pairs.jsonl"
 _TEACHERS_SHARE = 0.7  # of the time
-_CHUNK = 32  # sentences, after which the teacher's work is saved
+_CHUNK = 64  # sentences, after which the teacher's work is saved
 _LEAST_CONFIDENCE, _LEAST_KEPT, _FEWEST_PAIRS = 0.25, 0.1, 10
 _PASSES, _GIVEN_REPEATS, _BACKWARDS = 10, 3, 5  # one pair in so many is also learnt backwards
 
@@ -76,12 +78,15 @@ def teach(
     """The teacher's minutes add up over restarts, and the student's steps are planned once."""
     brief, path = Brief.from_bytes(teacher.tables[BRIEF]), claim.directory.path / PAIRS
     earlier = sum(record["seconds"] for record in read_records(path))
-    deadline = started + 60 * minutes - earlier
+    deadline, text = started + 60 * minutes - earlier, TeachersText(texts)
     if "steps" not in claim.plan:
-        jobs = [(t, s, to) for s in texts for t in texts[s] for to in brief.descriptions if to != s]
+        shown = ((text.shown(line), style) for style in texts for line in text.in_style(style))
+        jobs = [
+            (line, style, to) for line, style in shown for to in brief.descriptions if to != style
+        ]
         order = np.random.default_rng(student.recipe.seed).permutation(len(jobs := sorted({*jobs})))
         last = deadline - (1 - _TEACHERS_SHARE) * 60 * minutes
-        _rewrite(teacher, [jobs[index] for index in order], claim, last)
+        _rewrite(teacher, [jobs[index] for index in order], text, claim, last)
         gc.collect()  # frees the teacher
     rows = [row for record in read_records(path) for row in record["rewrites"]]
     _refuse_failure(rows, claim, _FEWEST_PAIRS)
@@ -89,18 +94,25 @@ def teach(
     for target in brief.descriptions.keys() & brief.pairs.keys():
         (other,) = brief.pairs.keys() - {target}
         taught += [Taught(*pair, other, target) for pair in brief.examples(target)] * _GIVEN_REPEATS
-    lessons = _lessons(student, teacher.styles, sorted(taught))
+    lessons = _lessons(student, teacher.styles, sorted(taught), text)
     fitting = tuning.fitting(lessons, student.recipe, student.settings.model.rank)
     if "steps" not in claim.plan:
         claim.note(steps=tuning.planned_steps(fitting, lessons, _PASSES, deadline))
     steps = claim.plan["steps"]
     _log.info("The student learns %s pairs in %d steps", f"{len(taught):,}", steps)
     learnt = fitting.run(steps, claim.directory.path)
-    return tuning.adapter_model(student.base, teacher.styles, student.fields, learnt, steps)
+    lexicon = Lexicon.learn((pair[:2] for pair in taught), MIN_SENTENCES)
+    return tuning.adapter_model(
+        student.base, teacher.styles, student.fields, learnt, steps, lexicon
+    )
 
 
 def _rewrite(
-    teacher: Prepared, jobs: Sequence[tuple[str, str, str]], claim: Claim, deadline: float
+    teacher: Prepared,
+    jobs: Sequence[tuple[str, str, str]],
+    text: TeachersText,
+    claim: Claim,
+    deadline: float,
 ) -> None:
     """Each job is a sentence, its style and the wanted one."""
     path, settings = claim.directory.path / PAIRS, freeze(teacher.config)
@@ -115,12 +127,14 @@ def _rewrite(
             break
         begun, chunk, rows = time.monotonic(), jobs[start : start + _CHUNK], list[dict[str, Any]]()
         for source, target in dict.fromkeys(job[1:] for job in chunk):
-            sentences = [text for text, *direction in chunk if direction == [source, target]]
-            for result in rewriter.rewrite(sentences, Options(target, source)):
+            sentences = [line for line, *direction in chunk if direction == [source, target]]
+            for result in rewriter.rewrite(sentences, Options(target, source, weight=0.0)):
                 best = result.rewrites[0]
                 is_sure = best.confidence is None or best.confidence >= _LEAST_CONFIDENCE
                 row = {"source": result.source, "text": best.text, "from": source, "to": target}
-                rows.append(row | {"kept": result.status == "ok" and is_sure, "flags": best.flags})
+                objections = text.objections(result.source, best.text, source, target)
+                is_kept = result.status == "ok" and is_sure and not objections
+                rows.append(row | {"kept": is_kept, "flags": best.flags + objections})
         done[start], seconds = rows, time.monotonic() - begun
         records.append({"step": start, "seconds": seconds, "rewrites": rows})
         rows = [row for some in done.values() for row in some]
@@ -128,7 +142,7 @@ def _rewrite(
         _log.info(
             "The teacher rewrote %d of %d sentences, and %d passed", len(rows), len(jobs), kept
         )
-        if len(rows) >= 2 * _CHUNK:
+        if len(rows) >= _CHUNK:
             _refuse_failure(rows, claim, 0)
 
 
@@ -150,12 +164,23 @@ def _refuse_failure(rows: Sequence[Mapping[str, Any]], claim: Claim, fewest: int
     )
 
 
-def _lessons(student: Student, styles: Sequence[str], taught: Sequence[Taught]) -> Lessons:
+def _lessons(
+    student: Student, styles: Sequence[str], taught: Sequence[Taught], text: TeachersText
+) -> Lessons:
+    """Between two styles with text, every pair is also learnt backwards, towards a real line."""
     controls, pairs, judged = Controls(len(styles), student.settings.model.codes), [], []
     for number, (pair, strength) in enumerate(zip(taught, strengths(taught), strict=True)):
-        (source, rewrite), (old, new) = map(plainly, pair[:2]), map(styles.index, pair[2:])
+        old, new = map(styles.index, pair[2:])
+        forms = list(zip(*(text.forms(plainly(side)) for side in pair[:2]), strict=True))
+        source, rewrite = forms[number % len(forms)]
         pairs.append(Example(source, rewrite, (old,), (new,), controls(new, strength)))
         judged.append(Example(rewrite, "", (new,), (old,)))
-        if number % _BACKWARDS == 0:
+        if number % _BACKWARDS == 0 or pair.target_style in text.lines:
+            source, rewrite = forms[~number % len(forms)]
             pairs.append(Example(rewrite, source, (new,), (old,), controls(old, strength)))
+    for style in text.lines if len(text.lines) > 1 else ():
+        others = tuple(styles.index(other) for other in text.lines if other != style)
+        judged += [
+            Example(plainly(x), "", (styles.index(style),), others) for x in text.lines[style]
+        ]
     return Lessons(student.base, pairs, judged, len(styles))

@@ -97,7 +97,7 @@ def train_on_source(
 ) -> None:
     describe, described = option("describe"), described or Described({})
     if minutes is None:
-        minutes = 0 if described.descriptions and not (described.text or source.styles) else 10
+        minutes = 0 if described.descriptions and not (described.text or source.has_styles) else 10
     if not (0 < minutes < math.inf or (minutes == 0 and described.descriptions)):
         raise UsageError(
             f"{option('minutes')} must be more than 0, or 0 with {describe}, not {minutes}."

@@ -13,13 +13,20 @@ import numpy as np
 from jaxtyping import Array, PRNGKeyArray
 
 from stx_jax import mesh
-from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import PIN
 from stx_jax.backbones.linear import Weights
-from stx_jax.config import OptimizerSpec, Recipe, TrainConfig, build_section, convert_seed, flatten
+from stx_jax.config import (
+    OptimizerSpec,
+    Recipe,
+    TrainConfig,
+    build_section,
+    convert_seed,
+    flatten,
+)
 from stx_jax.contracts import Batch, Metrics, Params
 from stx_jax.methods.adapter.config import RECIPE
 from stx_jax.methods.adapter.lessons import Lessons
+from stx_jax.methods.adapter.lexicon import LEXICON, Lexicon
 from stx_jax.methods.pretrained import model
 from stx_jax.methods.settings import freeze, with_fields
 from stx_jax.run.model import Prepared, Trained
@@ -47,13 +54,18 @@ def fitting(lessons: Lessons, recipe: Recipe, start: Weights | int) -> Fitting:
 
 
 def adapter_model(
-    base: Base, styles: Sequence[str], fields: Mapping[str, Any], learnt: Weights, step: int
+    base: Base,
+    styles: Sequence[str],
+    fields: Mapping[str, Any],
+    learnt: Weights,
+    step: int,
+    lexicon: Lexicon,
 ) -> tuple[Prepared, Trained]:
     """The adapters are kept in half precision, which halves the model."""
+    tables = {PIN: base.files.pin.to_bytes(), LEXICON: lexicon.to_bytes()}
     settings = with_fields(freeze({"method": "adapter"}), {"model.base": base.files.name, **fields})
     halved = learnt | {"adapters": jax.tree.map(np.float16, learnt["adapters"])}
-    prepared = Prepared(settings.to_dict(), tuple(styles), {PIN: base.files.pin.to_bytes()})
-    return prepared, Trained(step, {LEARNT: halved})
+    return Prepared(settings.to_dict(), tuple(styles), tables), Trained(step, {LEARNT: halved})
 
 
 def recipe_and_fields(overrides: Mapping[str, Any]) -> tuple[Recipe, dict[str, Any]]:

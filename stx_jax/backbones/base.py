@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from stx_jax.backbones.engine import SOURCE_LENGTHS
 from stx_jax.backbones.hub import Pretrained
 from stx_jax.backbones.linear import Weights
-from stx_jax.backbones.loading import load_config, load_weights
-from stx_jax.contracts import IMPOSSIBLE
+from stx_jax.backbones.loading import Unread, load_config, load_weights
 from stx_jax.errors import UsageError
 
 _ADVICE = (
@@ -58,8 +57,9 @@ class Base:
     def weights(self) -> Weights:
         return load_weights(self.files)
 
-    def forbid_special_tokens(self, weights: Weights, end: int) -> None:
-        """All but the one that ends a text, and the unknown one."""
-        bias = weights["output"]["bias"]
-        bias[[token for token in self.special if token not in (end, self.unknown)]] = IMPOSSIBLE
-        bias[self.tokenizer.get_vocab_size() :] = IMPOSSIBLE
+    def adapted(self, adapters: Weights, end: int | None = None) -> Unread:
+        """It writes no special token but the one that ends a text, and the unknown one."""
+        allowed = self.end if end is None else end, self.unknown
+        unspelt = range(self.tokenizer.get_vocab_size(), self.files.config["vocab_size"])
+        special = [token for token in self.special if token not in allowed]
+        return Unread(self.files, adapters, [*special, *unspelt])

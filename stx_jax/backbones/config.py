@@ -46,6 +46,11 @@ class TransformerConfig:
     sum_in_order: bool = False  # rounding then depends less on a sequence's place in its row
 
     @property
+    def serving_heads(self) -> list[int]:
+        """Which head of keys and values serves each head of queries."""
+        return [h * self.key_value_width // self.attention_width for h in range(self.num_heads)]
+
+    @property
     def attention_width(self) -> int:
         return self.num_heads * self.head_width if self.head_width else self.width
 

@@ -9,11 +9,11 @@ import numpy as np
 import tokenizers
 from jaxtyping import Float, Int
 
-from stx_jax.backbones import transformer
+from stx_jax.backbones import int8, transformer
 from stx_jax.backbones.config import ACTIVATIONS
 from stx_jax.backbones.hub import Pretrained
-from stx_jax.backbones.linear import linear
-from stx_jax.backbones.loading import load_config, load_weights
+from stx_jax.backbones.linear import Weights, linear
+from stx_jax.backbones.loading import Unread, load_config
 from stx_jax.backbones.packing import Sequences, batches, per_sequence
 from stx_jax.errors import UsageError
 from stx_jax.mesh import full_precision
@@ -29,23 +29,26 @@ _log_probabilities = transformer.jit_with_config(transformer.log_probabilities)
 class Encoder:
     """Nothing changes after loading, so threads may share one."""
 
-    def __init__(self, files: Pretrained) -> None:
+    def __init__(self, files: Pretrained, adapters: Weights | None = None) -> None:
         self.config = dataclasses.replace(load_config(files, _ADVICE), sum_in_order=True)
         self.causal = self.config.decoder_layers > 0
         if self.causal and self.config.encoder_layers:
             raise UsageError(f"{files.name} is an encoder-decoder. {_ADVICE}")
         self._stack = "decoder" if self.causal else "encoder"
-        self._weights = load_weights(files)  # embeddings stay on the host, and are looked up there
-        stack = self._weights[self._stack]
-        stack["blocks"], self.output, self.classifier = jax.device_put(
-            (stack["blocks"], self._weights.pop("output", None), self._weights.get("classifier"))
-        )
+        self._weights = self._load(Unread(files, adapters or {}))
+        self.output, self.classifier = map(self._weights.get, ("output", "classifier"))
         self.vocabulary_size, self.width = self._weights["embedding"].shape
         self.tokenizer = files.tokenizer()
         longest = self.config.max_positions
         if self.config.positions == "learned":
-            longest = min(longest, len(stack["positions"]))
+            longest = min(longest, len(self._weights[self._stack]["positions"]))
         self.tokenizer.enable_truncation(longest - self.causal)
+
+    def _load(self, source: Unread) -> Weights:
+        """Embeddings stay on the host, and are looked up there."""
+        weights = source.load()
+        weights[self._stack]["blocks"] = jax.device_put(weights[self._stack]["blocks"])
+        return weights | {"output": jax.device_put(weights.get("output"))}
 
     def tokenize(self, texts: Sequence[str]) -> list[tokenizers.Encoding]:
         """Cut to fit. Only a masked model's get special tokens."""
@@ -82,3 +85,13 @@ class Encoder:
         pooled = linear(self.classifier["pooler"], jax.device_put(firsts))
         pooled = ACTIVATIONS[self.config.pooler_activation](pooled)
         return np.asarray(linear(self.classifier["classes"], pooled))
+
+
+def quick_encoder(files: Pretrained, adapters: Weights | None = None) -> Encoder:
+    """In 8 bits where that is possible. A judge is never, so that scores are the same anywhere."""
+    config = load_config(files, _ADVICE)
+    if config.decoder_layers or not int8.is_used(config):
+        return Encoder(files, adapters)
+    from stx_jax.backbones.int8.encoder import Int8Encoder
+
+    return Int8Encoder(files, adapters)

@@ -1,11 +1,43 @@
 """From a model's files to the config and the weights of the one transformer."""
 
+import dataclasses
+import hashlib
+import json
+
+import jax
+import numpy as np
+
+from stx_jax.backbones import lora
 from stx_jax.backbones.config import ACTIVATIONS, TransformerConfig
 from stx_jax.backbones.families import FAMILIES
 from stx_jax.backbones.hub import Pretrained
 from stx_jax.backbones.linear import Weights
 from stx_jax.backbones.tensors import Tensors
+from stx_jax.contracts import IMPOSSIBLE
 from stx_jax.errors import UsageError
+
+
+@dataclasses.dataclass(frozen=True)
+class Unread:
+    """Weights that are not yet read, so that whoever has kept them need not."""
+
+    files: Pretrained
+    adapters: Weights = dataclasses.field(default_factory=dict)
+    forbidden: list[int] = dataclasses.field(default_factory=list)  # tokens that are never written
+
+    @property
+    def identity(self) -> str:
+        described = json.dumps([self.files.pin.sha256, self.files.config, self.forbidden])
+        digest = hashlib.sha256(described.encode())
+        for array in jax.tree.leaves(self.adapters):
+            digest.update(np.ascontiguousarray(array))
+        return digest.hexdigest()
+
+    def load(self) -> Weights:
+        weights = lora.merged(load_weights(self.files), self.adapters)
+        if self.forbidden:
+            weights["output"]["bias"][self.forbidden] = IMPOSSIBLE
+        return weights
 
 
 def load_config(files: Pretrained, advice: str) -> TransformerConfig:

@@ -15,6 +15,7 @@ from stx_jax.backbones.engine import room_for
 from stx_jax.backbones.families import FAMILIES
 from stx_jax.backbones.linear import Weights
 from stx_jax.backbones.tensors import Tensors
+from stx_jax.contracts import IMPOSSIBLE
 from stx_jax.errors import UsageError
 
 _CLASSES = {
@@ -60,7 +61,7 @@ def folded_tensors(
     if settings["model_type"] == "t5":  # it has no bias anywhere, so the decoder gets its own table
         return tensors | {"decoder.embed_tokens.weight": table + steering}
     tensors["decoder.layernorm_embedding.bias"] += steering
-    base.forbid_special_tokens(weights, base.end)
+    weights["output"]["bias"][base.adapted({}).forbidden] = IMPOSSIBLE
     tensors["final_logits_bias"] = weights["output"]["bias"][None]
     if settings.get("tie_word_embeddings", True):
         for name in _EMBEDDINGS[1:]:
@@ -78,7 +79,7 @@ def model_files(base: Base, end: int) -> dict[str, bytes]:
     config |= {"architectures": [_CLASSES[kind]], "dtype": "float32", "torch_dtype": "float32"}
     tokens: dict[str, int] = {"eos_token_id": end, "pad_token_id": _padding(base)}
     bias = np.zeros(settings["vocab_size"], np.float32)
-    base.forbid_special_tokens({"output": {"bias": bias}}, end)
+    bias[base.adapted({}, end).forbidden] = 1
     generation: dict[str, Any] = {"do_sample": False, "num_beams": 1}
     if base.config.encoder_layers:
         tokens["decoder_start_token_id"] = base.prompt[0]

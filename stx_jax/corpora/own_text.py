@@ -45,6 +45,11 @@ class Source:
     encoding: str = "utf-8"
     pairs: epath.PathLike | None = None  # a table of two columns, whose headers name styles
 
+    @property
+    def has_styles(self) -> bool:
+        """Whether it has text beside the pairs."""
+        return any(_ways(self))
+
 
 class Gathered(NamedTuple):
     corpus: Corpus

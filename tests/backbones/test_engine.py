@@ -9,8 +9,9 @@ from stx_jax.backbones import transformer
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.engine import Engine, Plan, Task
 from stx_jax.backbones.hub import Pretrained
-from stx_jax.backbones.loading import load_config, load_weights
+from stx_jax.backbones.loading import Unread, load_config, load_weights
 from stx_jax.backbones.packing import pack
+from stx_jax.backbones.shortlist import Shortlist
 from stx_jax.decoding.drafted import Search
 from stx_jax.errors import UsageError
 from tests.backbones.tiny import save_tiny
@@ -86,19 +87,27 @@ def test_a_decoder_alone_gives_pytorchs_logits(kind, settings, tmp_path):
         np.testing.assert_allclose(logits, wanted, atol=2e-3)
 
 
+class Ending(Unread):
+    """A random base that ends a little sooner."""
+
+    def load(self):
+        weights = super().load()
+        weights["output"]["bias"][self.files.config["eos_token_id"]] += 1
+        return weights
+
+
 @pytest.mark.parametrize("kind", ["bart", "llama", pytest.param("flan", marks=pytest.mark.slow)])
 def test_the_cached_tree_gives_the_scores_of_whole_sentences(kind, tmp_path):
     """With more sentences than rows, and so many branches that slots are reused."""
     base = Base(Pretrained(write_base(tmp_path, kind, layers=2)))
-    weights = base.weights()
-    weights["output"]["bias"][base.end] += 1
+    weights = Ending(base.files).load()
     drafts = base.encode([f"The soup {'was very ' * n}bad." for n in range(6)])
     preamble = (5, 6, 7) * (kind == "llama")
     tasks = [
         Task(base.as_source(ids), Search(base.prompt, (*ids, base.end), 14, (4, 4)), 0, preamble)
         for ids in drafts
     ]
-    Engine(base.config, weights, plan=Plan(((2, 5),), 3)).generate(tasks)
+    Engine(base.config, Ending(base.files), Plan(((2, 5),), 3)).generate(tasks)
     assert max(len(task.search.choices) for task in tasks) > 44  # the slots of a row
     asked = [(task, max(task.search.choices, key=lambda p: (len(p), p))) for task in tasks]
     whole = packed_logits(
@@ -111,29 +120,23 @@ def test_the_cached_tree_gives_the_scores_of_whole_sentences(kind, tmp_path):
             np.testing.assert_allclose(scores, wanted[list(tokens)], atol=1e-3)
 
 
-@pytest.mark.slow
-def test_what_is_generated_scores_as_it_was_generated(tmp_path):
+def first_choices(base, shortlist=None, costs=None):
+    (ids,) = base.encode(["The soup was bland."])
+    task = Task(base.as_source(ids), Search(base.prompt, (*ids, base.end), 6), costs=costs or {})
+    top_k = 4 if shortlist else base.tokenizer.get_vocab_size()
+    Engine(base.config, Ending(base.files), Plan(((1, 2),), top_k), shortlist).generate([task])
+    return dict(task.search.choices[base.prompt])
+
+
+@pytest.mark.parametrize(("engine", "tolerance"), [("jax", 1e-3), ("auto", 0.1)])
+def test_a_shortlist_keeps_its_tokens_at_their_costs(engine, tolerance, tmp_path, monkeypatch):
     base = Base(Pretrained(write_base(tmp_path)))
-    weights = base.weights()
-    weights["output"]["bias"][base.end] += 10  # or a random base would never end
-    steering = np.random.default_rng(0).normal(0, 0.3, (2, base.config.width)).astype(np.float32)
-    engine = Engine(base.config, weights, plan=Plan(((2, 5),), 3))
-    tasks = [
-        Task(
-            base.as_source(ids), Search(base.prompt, (*ids, base.end), 8, (3,)), steering[index % 2]
-        )
-        for index, ids in enumerate(base.encode(["Bad tea.", "The soup was bland.", "No."]))
-    ]
-    generated = zip(tasks, engine.generate(tasks), strict=True)
-    found = [(task, hypothesis) for task, hypotheses in generated for hypothesis in hypotheses]
-    assert len({task.steering[0] for task, _ in found}) == 2
-    scores = engine.score(
-        [task.source for task, _ in found],
-        [(*base.prompt, *hypothesis.tokens, base.end) for _, hypothesis in found],
-        np.array([task.steering for task, _ in found]),
-    )
-    totals = [each[len(base.prompt) - 1 :].sum() for each in scores]
-    np.testing.assert_allclose(totals, [h.log_probability for _, h in found], atol=1e-3)
+    whole = first_choices(base)
+    monkeypatch.setenv("STX_ENGINE", engine)
+    found = first_choices(base, Shortlist([base.end, 10, 11], [0, 2, 2]), {11: 0.5, 20: 1.0})
+    costs = {base.end: 0, 10: 2, 11: 0.5, 20: 1}
+    wanted = jax.nn.log_softmax(np.array([whole[token] - cost for token, cost in costs.items()]))
+    np.testing.assert_allclose([found[token] for token in costs], wanted, atol=tolerance)
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def test_a_student_survives_a_kill_learns_and_takes_corrections(
     tmp_path, instructed, text, monkeypatch, capsys
 ):
     def killed(text, count):
-        if count > 32:
+        if count > 64:
             raise KeyboardInterrupt
         return text.replace(" was ", " was really ")
 
@@ -129,7 +129,7 @@ def test_a_student_survives_a_kill_learns_and_takes_corrections(
     second = teaching(monkeypatch, lambda text, _: killed(text, 0))
     model = stx_jax.train(**arguments)
     lines = text.read_text().splitlines()
-    assert set(second) == set(lines) - set(first[:32])
+    assert set(second) == set(lines) - set(first[:64])
     assert (model.method, model.styles) == ("adapter", ["original", "sure"])
     results = model.transfer(lines[:20], "sure", source="original")
     assert sum(" was really " in result.rewrites[0].text for result in results) >= 15

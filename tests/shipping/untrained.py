@@ -10,6 +10,7 @@ from stx_jax import storage
 from stx_jax.api.tuning import adapter_model
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import PIN, Pretrained
+from stx_jax.methods.adapter.lexicon import Lexicon
 from stx_jax.methods.pretrained import model
 from stx_jax.methods.prompted.prompts import BRIEF, Brief
 from stx_jax.plugins import save_model
@@ -42,7 +43,8 @@ def write_adapter(folder, name, entailment=False):
     base = Base(Pretrained(name))
     learnt = random_learnt(base, len(STYLES), 2 * len(STYLES))
     return store(
-        folder, *adapter_model(base, STYLES, {"rewrite.entailment": entailment}, learnt, 1)
+        folder,
+        *adapter_model(base, STYLES, {"rewrite.entailment": entailment}, learnt, 1, Lexicon({})),
     )
 
 

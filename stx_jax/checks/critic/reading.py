@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from stx_jax.backbones.encoder import Encoder
+from stx_jax.backbones.encoder import quick_encoder
 from stx_jax.backbones.hub import Pretrained
 from stx_jax.errors import UsageError, option
 from stx_jax.text.prose import as_prose, attach_marks
@@ -54,7 +54,7 @@ class Side(Reading):
 
 class Reader:
     def __init__(self, base: Pretrained, form: TextForm) -> None:
-        self.encoder, self.form = Encoder(base), form
+        self.encoder, self.form = quick_encoder(base), form
         masks = [i for i in map(self.encoder.tokenizer.token_to_id, _MASKS) if i is not None]
         if self.encoder.causal or not self.encoder.output or not masks:
             raise UsageError(

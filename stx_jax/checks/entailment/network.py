@@ -6,6 +6,7 @@ unsupported, one head says which of its words are, and another whether it is ill
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jaxtyping import Array, Float, PRNGKeyArray
 
@@ -39,6 +40,21 @@ def logits(
     # One clumsy place is enough.
     awkward = jax.nn.logsumexp(own[:, None, :, AWKWARD], axis=2, where=packed.mask(packed))
     return jnp.stack([unsupported, awkward + _FIRST_LOGIT, own[..., WORD] + _FIRST_LOGIT], axis=-1)
+
+
+def read_out(
+    classifier: Weights, heads: Weights, states: Float[np.ndarray, "length width"]
+) -> tuple[float, float, Float[np.ndarray, " length"]]:
+    """The three outputs of `logits` for one pair, on the host."""
+
+    def applied(layer: Weights, values: np.ndarray) -> np.ndarray:
+        return np.einsum("...i,oi->...o", values, layer["kernel"]) + layer["bias"]
+
+    classes = applied(classifier["classes"], np.tanh(applied(classifier["pooler"], states[0])))
+    against = np.logaddexp.reduce(np.delete(classes, _ENTAILMENT)) - classes[_ENTAILMENT]
+    own = applied(heads, states)
+    awkward = np.logaddexp.reduce(own[:, AWKWARD]) + _FIRST_LOGIT
+    return float(own[0, UNSUPPORTED] + against / 2), float(awkward), own[:, WORD] + _FIRST_LOGIT
 
 
 def loss(

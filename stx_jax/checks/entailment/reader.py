@@ -14,21 +14,18 @@ from etils import epath
 from flax import traverse_util
 
 from stx_jax import ready, storage
-from stx_jax.backbones import lora, packing, transformer
+from stx_jax.backbones.encoder import Encoder, quick_encoder
 from stx_jax.backbones.hub import Pin, Pretrained
 from stx_jax.backbones.linear import Weights
-from stx_jax.backbones.loading import load_config, load_weights
 from stx_jax.checks.entailment import network
-from stx_jax.mesh import full_precision
 from stx_jax.run.model_folder import hashed, save_files
 from stx_jax.text.edits import plainly
 from stx_jax.text.sentences import valid_unicode
 
 _DESCRIPTION, _WEIGHTS = "guard.json", "guard.npz"
 _MOST_TOKENS, _MOST_CHARACTERS = 512, 5000  # in a pair
-_ROW_LENGTH, _BATCH_SIZE = 128, 4
+_CHUNK = 256  # pairs whose states are held at a time
 _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}'’]*")
-_logits = transformer.jit_with_config(network.logits)
 
 
 class Support(NamedTuple):
@@ -61,22 +58,25 @@ class Entailment:
             is_short and len(self.tokenizer.encode(*map(shown, (source, rewrite)))) <= _MOST_TOKENS
         )
 
-    @full_precision
     def read(self, pairs: Sequence[tuple[str, str]]) -> list[Support]:
         """Each pair is a premise and a hypothesis."""
         with self._loading:
-            run = self._network
-        texts = [(shown(premise), shown(hypothesis)) for premise, hypothesis in pairs]
-        encodings = self.tokenizer.encode_batch(texts)
-        packed = packing.batches([each.ids for each in encodings], _ROW_LENGTH, _BATCH_SIZE)
-        return list(map(_support, texts, encodings, packing.per_sequence(run, packed)))
+            encoder, heads = self._network
+        found = []
+        for start in range(0, len(pairs), _CHUNK):
+            texts = [(shown(a), shown(b)) for a, b in pairs[start : start + _CHUNK]]
+            encodings = self.tokenizer.encode_batch(texts)
+            states = encoder.states([each.ids for each in encodings])
+            states_of = np.split(states, np.cumsum(list(map(len, encodings)))[:-1])
+            outputs = (network.read_out(encoder.classifier, heads, each) for each in states_of)
+            found += map(_support, texts, encodings, outputs)
+        return found
 
     @functools.cached_property
-    def _network(self) -> Any:
+    def _network(self) -> tuple[Encoder, Weights]:
         arrays = storage.parse_arrays(self._files.read(_WEIGHTS))
         learnt = traverse_util.unflatten_dict(arrays, sep="/")
-        weights = jax.device_put(lora.merged(load_weights(self._base), learnt["adapters"]))
-        return functools.partial(_logits, load_config(self._base, ""), weights, learnt["heads"])
+        return quick_encoder(self._base, learnt["adapters"]), learnt["heads"]
 
 
 @functools.cache
@@ -97,8 +97,10 @@ def shown(text: str) -> str:
     return plainly(valid_unicode(text))
 
 
-def _support(texts: tuple[str, str], encoding: tokenizers.Encoding, found: np.ndarray) -> Support:
-    premise, hypothesis = texts
+def _support(
+    texts: tuple[str, str], encoding: tokenizers.Encoding, outputs: tuple[float, float, np.ndarray]
+) -> Support:
+    (premise, hypothesis), (unsupported, awkward, by_token) = texts, outputs
     words, known = list(_WORD.finditer(hypothesis)), set(_WORD.findall(premise.lower()))
     doubts = np.full(len(words) + 1, -10.0)  # the last stands for the text's edges
     for token, (side, (start, end)) in enumerate(
@@ -106,7 +108,7 @@ def _support(texts: tuple[str, str], encoding: tokenizers.Encoding, found: np.nd
     ):
         for at, word in enumerate(words if side == 1 else ()):
             if word.start() < end and start < word.end():
-                doubts[at] = max(doubts[at], found[token, network.WORD])
+                doubts[at] = max(doubts[at], by_token[token])
     is_new = np.array([word[0].lower() not in known for word in words], bool)
     quote = hypothesis
     if words:
@@ -117,5 +119,4 @@ def _support(texts: tuple[str, str], encoding: tokenizers.Encoding, found: np.nd
         while doubts[last + 1] > least:
             last += 1
         quote = hypothesis[words[first].start() : words[last].end()]
-    unsupported, awkward, _ = found[0].tolist()
     return Support(unsupported, awkward, float(doubts.max()), quote)

@@ -16,6 +16,8 @@ class ModelConfig:
 class DecodeConfig:
     strength: float = within(0.75, 0, 1)  # the first that is tried
     margin: float = within(4.0, 0)
+    novelty: float = within(1.5, 0, 100)  # nats, for a word that nothing in the source calls for
+    shortlist: bool = True  # a rare word of that kind cannot be written at all
 
 
 @dataclasses.dataclass(frozen=True)

@@ -16,7 +16,9 @@ from stx_jax.config import ModelSettings
 from stx_jax.contracts import Candidate, Dial, Params, Request, Tables
 from stx_jax.decoding.drafted import Search
 from stx_jax.methods.adapter import config
+from stx_jax.methods.adapter.lexicon import LEXICON, Lexicon
 from stx_jax.methods.adapter.steering import Controls, context
+from stx_jax.methods.adapter.wording import Wording
 from stx_jax.methods.pretrained import model
 from stx_jax.methods.pretrained.adjustment import Adjustment, spellings
 from stx_jax.methods.pretrained.surface import UNSPELT
@@ -25,7 +27,7 @@ from stx_jax.style.scorer import Judge, StyleScorer
 from stx_jax.text.edits import as_typed, plainly
 
 # Most words change, so the source is a poor draft, and many lanes pay better than long ones.
-_PLAN = Plan(((24, 3), (6, 8), (1, 16)), 4, 16, (48, 256), (32, 128))
+_PLAN = Plan(((32, 3), (6, 8), (1, 16)), 4, 16, (48, 256), (32, 128))
 _STRENGTHS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _LONGEST = 120  # tokens in a sentence
 _REMEMBERED = 4096  # texts; the plan, the checks and the critic all ask about the same ones
@@ -57,6 +59,8 @@ class Adapted(Writer):
         super().__init__(settings, styles, tables)
         self.base = Base(Pretrained.from_pin(Pin.from_bytes(tables[PIN])))
         self.controls = Controls(len(styles), settings.model.codes)
+        lexicon, decode = Lexicon.from_bytes(tables[LEXICON]), settings.decode
+        self._wording = Wording(self.base, lexicon, decode.novelty, decode.shortlist)
         self._loading, self._loaded = threading.Lock(), list[tuple[Params, Engine]]()
 
     def generate(
@@ -90,10 +94,12 @@ class Adapted(Writer):
         adjust = Adjustment(ended, 0.0, {}, spellings(base, request.avoid))
         longest = min(room_for(max(len(draft), 24)), base.config.max_positions)
         margin, tasks = self.settings.decode.margin + np.log(request.count), []
+        costs = self._wording.costs(request.text, draft)
         for code in range(min(request.count, self.controls.codes + 1)):
             branches = (request.count - 1 if code else 2 * request.count - 2,) * (request.count > 1)
             search = Search(base.prompt, ended, longest, branches, margin, adjust)
-            tasks.append(Task(source, search, self.controls(style, request.level, code) @ vectors))
+            steering = self.controls(style, request.level, code) @ vectors
+            tasks.append(Task(source, search, steering, costs=costs))
         return tasks
 
     def _candidates(self, request: Request, tasks: Sequence[Task]) -> list[Candidate]:
@@ -119,5 +125,6 @@ class Adapted(Writer):
         with self._loading:
             if not self._loaded or self._loaded[0][0] is not params:
                 self._loaded.clear()  # frees its memory first
-                self._loaded.append((params, model.engine(self.base, params["learnt"], _PLAN)))
+                engine = model.engine(self.base, params["learnt"], _PLAN, self._wording.shortlist)
+                self._loaded.append((params, engine))
             return self._loaded[0][1]

@@ -21,11 +21,17 @@ class DecodeConfig:
     rounds: int = within(1, 1, 8)
     margin: float = within(7.0, 0)
     again: bool = True
+    shortlist: bool = True  # a rare token that neither the corpus nor the source has is left out
     judge_weight: float = within(2.0, 0)
     leftover_weight: float = within(2.0, 0)
 
 
-CORRECTING = {"optimizer.learning_rate": 1e-3, "optimizer.warmup_steps": 4}  # for `start_from`
+# For `start_from`. A correction may teach a word that the corpus lacks.
+CORRECTING = {
+    "optimizer.learning_rate": 1e-3,
+    "optimizer.warmup_steps": 4,
+    "decode.shortlist": False,
+}
 PRESETS: dict[str, dict[str, Any]] = {
     "full": {
         "model.base": "google/flan-t5-large",

@@ -1,5 +1,6 @@
 """Proposes rewrites: the decoder's greedy path, and its cheapest deviations."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ from jaxtyping import Float
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.engine import Task, room_for
 from stx_jax.backbones.linear import Weights
+from stx_jax.backbones.shortlist import COMMON_TOKENS, Shortlist
 from stx_jax.contracts import Candidate, Request
 from stx_jax.decoding.drafted import Hypothesis, Search
 from stx_jax.methods.pretrained import model
@@ -31,7 +33,12 @@ class Generator:
         self._base, self._vocabulary, self._config = base, vocabulary, config
         self._judge = {name: np.asarray(array) for name, array in learnt["judge"].items()}
         self._steering = np.asarray(model.steering(base.config, learnt))
-        self._engine = model.engine(base, learnt)
+        shortlist = None
+        if config.shortlist:
+            spelt = base.encode([f" {word}" for word in vocabulary.spellings])
+            first = range(min(COMMON_TOKENS, base.tokenizer.get_vocab_size()))
+            shortlist = Shortlist(sorted({*first, base.end, *itertools.chain(*spelt)}))
+        self._engine = model.engine(base, learnt, shortlist=shortlist)
 
     def generate(self, requests: Sequence[Request]) -> list[list[Candidate]]:
         drafts = self._tokens([request.draft or request.text for request in requests])
@@ -57,7 +64,10 @@ class Generator:
         margin = config.margin + 3 * np.log(request.count)
         search = Search(base.prompt, ended, room_for(len(draft)), branches, margin, adjust)
         steering = self._steering[self._vocabulary.styles.index(request.target)]
-        return Task(base.as_source(draft), search, steering)
+        text = request.draft or request.text  # any of its words may come first, or no longer
+        (lower, titled) = base.encode([f" {text.lower()}", text.title().replace(" ", "\n")])
+        costs = dict.fromkeys([*draft, *lower, *titled], 0.0)
+        return Task(base.as_source(draft), search, steering, costs=costs)
 
     def _candidates(self, request: Request, hypotheses: Sequence[Hypothesis]) -> list[Candidate]:
         """Scored by their likelihood, their flaws, and the style words that they take away."""

@@ -19,6 +19,7 @@ from stx_jax.backbones.config import TransformerConfig
 from stx_jax.backbones.engine import BRANCHING, Engine, Plan
 from stx_jax.backbones.linear import Weights, with_kernels_in
 from stx_jax.backbones.packing import Packed
+from stx_jax.backbones.shortlist import Shortlist
 from stx_jax.backbones.transformer import Context
 from stx_jax.contracts import IMPOSSIBLE, Batch, Metrics, Params
 from stx_jax.nn.masked import token_mean
@@ -65,10 +66,10 @@ def frozen(base: Base, common: Int[np.ndarray, " tokens"], dtype: Any) -> Params
     return {"base": with_kernels_in(dtype, weights)}
 
 
-def engine(base: Base, learnt: Weights, plan: Plan = BRANCHING) -> Engine:
-    weights = lora.merged(base.weights(), learnt["adapters"])
-    base.forbid_special_tokens(weights, base.end)
-    return Engine(base.config, weights, plan=plan)
+def engine(
+    base: Base, learnt: Weights, plan: Plan = BRANCHING, shortlist: Shortlist | None = None
+) -> Engine:
+    return Engine(base.config, base.adapted(learnt["adapters"]), plan, shortlist)
 
 
 def loss(

@@ -24,7 +24,7 @@ from stx_jax.methods.prompted.prompts import BRIEF, Brief
 from stx_jax.methods.protocol import Writer
 from stx_jax.text.edits import as_typed, plainly
 
-_PLAN = Plan(((16, 3), (4, 6), (1, 12)), 4, 12, (48, 256), (64, 128))
+_PLAN = Plan(((32, 2), (4, 6), (1, 12)), 4, 12, (48, 256), (64, 128))
 # In nats. Below 0 the decoder is held to the source's words, and above it kept from a mere copy.
 _LEVELS = (-3.0, -1.5, 0.0, 1.5)
 _LONGEST, _WORDS_BEFORE = 100, 20  # tokens in a sentence, and words shown of the one before it
@@ -130,9 +130,7 @@ class Prompted(Writer):
     @functools.cached_property
     def _loaded(self) -> Engine:
         check_prompting_memory(self.base.files, "base")
-        weights = self.base.weights()
-        self.base.forbid_special_tokens(weights, self._chat.end)
-        return Engine(self.base.config, weights, plan=_PLAN)
+        return Engine(self.base.config, self.base.adapted({}, self._chat.end), _PLAN)
 
 
 def _unquoted(reply: str) -> str:

@@ -8,7 +8,9 @@ import regex
 
 from stx_jax import storage
 from stx_jax.backbones.chat import Turn
+from stx_jax.methods.prompted.opinions import OPINIONS
 from stx_jax.text.edits import plainly
+from stx_jax.text.style_names import fold
 
 BRIEF = "brief.json"
 _ALWAYS_SHOWN, _NEAREST = 5, 2  # pairs; the first are read once, and the others for each sentence
@@ -45,6 +47,9 @@ class Brief:
         style = plainly(self.descriptions.get(target, target))
         usable = [pair for pair in self.examples(target) if len("".join(pair)) <= _LONGEST_SHOWN]
         shown, others = usable[:_ALWAYS_SHOWN], usable[_ALWAYS_SHOWN:]
+        if not usable and fold(target) in OPINIONS:
+            (sources,) = (lines for name, lines in OPINIONS.items() if name != fold(target))
+            shown = list(zip(sources, OPINIONS[fold(target)], strict=True))
         if nearest:
             shown += sorted(others, key=lambda pair: _likeness(pair[0], text))[-_NEAREST:]
         turns = [("system", _SYSTEM.format(style=style))]

@@ -8,7 +8,7 @@ import jax
 import pytest
 
 import stx_jax
-from stx_jax.backbones import engine
+from stx_jax.backbones import runner
 from stx_jax.cli.main import main
 from stx_jax.contracts import Request
 from stx_jax.corpora.corpus import Corpus
@@ -67,14 +67,14 @@ class TestPretrained(MethodContract):
         assert (long.status, long.rewrites[0].text) == ("too_long", lines[1])
 
     def test_warming_up_takes_few_passes_and_leaves_no_pass_to_compile(self, model):
-        with mock.patch.object(engine, "_extend", wraps=engine._extend) as extend:
+        with mock.patch.object(runner, "_extend", wraps=runner._extend) as extend:
             model.warmup()
         assert extend.call_count < 80
-        compiled = engine._extend._cache_size()
+        compiled = runner._extend._cache_size()
         for clauses, lines in (1, 1), (1, 14), (4, 1), (4, 14):
             texts = ["the soup was bland and " * clauses + f"{i} ." for i in range(lines)]
             assert model.transfer(texts, "positive", source="negative")[0].status != "too_long"
-        assert engine._extend._cache_size() == compiled
+        assert runner._extend._cache_size() == compiled
 
     def test_avoided_words_give_way_to_others(self, model):
         line, avoid = "the soup was bland .", ["delicious", "fresh", "tasty"]

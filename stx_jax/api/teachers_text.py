@@ -1,0 +1,68 @@
+"""The user's text as a teacher needs it. With text in each style, it also checks the pairs."""
+
+import functools
+from collections.abc import Mapping, Sequence
+
+from stx_jax.checks.protocol import OFF_STYLE
+from stx_jax.corpora.corpus import Corpus
+from stx_jax.style.classifier import NgramClassifier
+from stx_jax.style.encoded import encode_corpus
+from stx_jax.style.word_ids import UNKNOWN
+from stx_jax.text.prose import as_prose
+
+_FEWEST_LINES = 1000  # of each style, for a classifier that can be trusted
+_MOST_LINES = 60_000
+_SURE = 0.8
+_LEFTOVER = 2.0  # nats by which a word that stays may lean to the old style
+
+
+class TeachersText:
+    def __init__(self, lines: Mapping[str, Sequence[str]]) -> None:
+        self.lines = {s: each[:: -(-len(each) // _MOST_LINES)] for s, each in lines.items()}
+        nothing = dict.fromkeys(lines, ())
+        self._corpus = Corpus(tuple(lines), self.lines, nothing, nothing)
+
+    def shown(self, line: str) -> str:
+        """As ordinary text, which is what a teacher has read."""
+        form = self._corpus.form
+        return as_prose(line, form, form.number_token)
+
+    def forms(self, text: str) -> list[str]:
+        """As it is, and as the user's text is written if that is otherwise."""
+        form = self._corpus.form
+        own = text.lower() if form.lowercase else text
+        return [text, form.normalise(own) if form.tokenised else own][: 1 + any(form[:2])]
+
+    def in_style(self, style: str) -> list[str]:
+        """The lines that show their style. The others would waste the teacher's time."""
+        if not self._classifier:
+            return list(self.lines[style])
+        chances = self._classifier.probabilities(self.lines[style])[:, self._number(style)]
+        return [line for line, p in zip(self.lines[style], chances, strict=True) if p >= _SURE]
+
+    def objections(self, source: str, rewrite: str, old: str, new: str) -> tuple[str, ...]:
+        if not self._classifier or new not in self.lines:
+            return ()
+        vocabulary, (source, rewrite) = (
+            self._classifier.vocabulary,
+            (self.forms(text)[-1] for text in (source, rewrite)),
+        )
+        before, after = vocabulary.read(source), vocabulary.read(rewrite)
+        leaning = vocabulary.leaning(after, self._number(old), self._number(new))
+        flags = {
+            OFF_STYLE: self._classifier.probabilities([rewrite])[0, self._number(new)] < _SURE,
+            "partly in another style": leaning.max(initial=0) > _LEFTOVER,
+            "a word that the text lacks": after.count(UNKNOWN) > before.count(UNKNOWN),
+            "meaning changed": vocabulary.styles_are_opinions
+            and 3 * len({*before} & {*after}) < max(len(before), len(after)),
+        }
+        return tuple(filter(flags.get, flags))
+
+    def _number(self, style: str) -> int:
+        return self._corpus.styles.index(style)
+
+    @functools.cached_property
+    def _classifier(self) -> NgramClassifier | None:
+        if len(self.lines) < 2 or min(map(len, self.lines.values())) < _FEWEST_LINES:
+            return None
+        return NgramClassifier.train(*encode_corpus(self._corpus)[:2], 1)
