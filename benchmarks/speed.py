@@ -62,7 +62,7 @@ def given_runs(pairs: list[str]) -> dict[str, str | None]:
 
     trained = (name for name, kind in METHODS.items() if issubclass(kind, Trainable))
     runs: dict[str, str | None] = dict.fromkeys(trained)
-    del runs["pretrained"]  # decoding_race.py times it
+    del runs["pretrained"]  # race.py times it
     for method, _, folder in (pair.partition("=") for pair in pairs):
         if method not in runs:
             raise unknown("method in --run", method, runs)

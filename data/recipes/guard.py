@@ -73,7 +73,7 @@ def _real(row: Row, data: Path) -> Iterator[Claim]:
 def _claims(data: Path) -> tuple[list[Claim], list[tuple[str, str]], list[tuple[str, str]]]:
     real = [claim for row in _labelled(False) for claim in _real(row, data)]
     real += [claim for claim in real if claim.is_unsupported or claim.is_awkward]  # they are few
-    columns = "formal", "formal", "formal", "plain", "elevated", "recast", "reworded"
+    columns = "literal", "literal", "formal", "formal", "plain", "elevated", "recast", "reworded"
     pairs = [(row["source"], row[name]) for row in tone.rows() for name in columns if name in row]
     pairs += [(row["elevated"], row["plain"]) for row in tone.rows() if "elevated" in row]
     return real, pairs, [(attach_marks(a), b) for a, b in civil.pairs(data / "paradetox")]

@@ -17,13 +17,14 @@ from stx_jax.text.edits import plainly
 
 STYLES = ("casual", "plain", "formal")
 FIELDS = {"model.rank": 32, "model.codes": 2, "decode.strength": 0.75, "decode.novelty": 4.0}
-STEPS = 2200
+STEPS = 2000
 CASUAL, PLAIN, FORMAL = range(3)
 _CONTROLS = Controls(len(STYLES), 2)
 _CONTRACTION = regex.compile(r"n't\b|'(?:m|re|ve|ll|d)\b|\b(?:[Ii]t|[Tt]hat|[Tt]here)'s")
 # From a column to a column: the style, the strength, the code, and its uses in one epoch.
 _DIRECTIONS = (
-    ("source", "formal", FORMAL, 0.75, 0, 1.25),
+    ("source", "literal", FORMAL, 0.75, 0, 2.6),
+    ("source", "formal", FORMAL, 0.75, 0, 0.9),
     ("source", "elevated", FORMAL, 1.0, 0, 0.4),
     ("source", "plain", FORMAL, 0.5, 0, 0.12),
     ("source", "tidy", FORMAL, 0.25, 0, 0.2),
@@ -49,6 +50,8 @@ def rows() -> Iterator[Row]:
             cells = [{name: plainly(cell) for name, cell in row.items()} for row in message]
             sources = ["", *(row["source"] for row in cells), ""]
             for row, before, after in zip(cells, sources, sources[2:], strict=False):
+                if path.stem.startswith("literal_"):
+                    row["literal"] = row.pop("formal")
                 yield row | {"context": context(before, after), "file": path.stem}
 
 
@@ -67,7 +70,7 @@ def lessons(base: Base) -> Lessons:
     judged = [
         Example(row[column], "", *_styles(row, column))
         for row in table
-        for column in ("formal", "formal", "plain", "elevated", "reworded")
+        for column in ("literal", "formal", "formal", "plain", "elevated", "reworded")
         if column in row
     ]
     return Lessons(base, pairs, judged, len(STYLES), _varied)
@@ -75,7 +78,7 @@ def lessons(base: Base) -> Lessons:
 
 def _run_on(table: list[Row], random: np.random.Generator) -> Iterator[Example]:
     """Two sentences as one, as people type them. Neither may be dropped."""
-    for first, second in itertools.pairwise(table):
+    for first, second in itertools.pairwise(row for row in table if "formal" in row):
         is_short = len(f"{first['formal']} {second['formal']}") < 150
         if is_short and first["message"] == second["message"] and random.random() < 0.3:
             joint = str(random.choice([" ", ", ", ", ", "..", "... ", ".", " - "]))
@@ -87,6 +90,8 @@ def _run_on(table: list[Row], random: np.random.Generator) -> Iterator[Example]:
 def _styles(row: Row, column: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """Those that a cell has, and those that it lacks. Of the rest, nothing is known."""
     text = row[column]
+    if "literal" in row:
+        return ((FORMAL,), (CASUAL,)) if text == row["literal"] else ((), (FORMAL,))
     if text == row["plain"] == row["formal"]:
         return (PLAIN, FORMAL), (CASUAL,)
     if text == row["plain"]:

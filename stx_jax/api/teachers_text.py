@@ -7,7 +7,6 @@ from stx_jax.checks.protocol import OFF_STYLE
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.encoded import encode_corpus
-from stx_jax.style.word_ids import UNKNOWN
 from stx_jax.text.prose import as_prose
 
 _FEWEST_LINES = 1000  # of each style, for a classifier that can be trusted
@@ -49,10 +48,12 @@ class TeachersText:
         )
         before, after = vocabulary.read(source), vocabulary.read(rewrite)
         leaning = vocabulary.leaning(after, self._number(old), self._number(new))
+        old_words, new_words = ({*vocabulary.form.words(t.lower())} for t in (source, rewrite))
+        new_words -= old_words
         flags = {
             OFF_STYLE: self._classifier.probabilities([rewrite])[0, self._number(new)] < _SURE,
             "partly in another style": leaning.max(initial=0) > _LEFTOVER,
-            "a word that the text lacks": after.count(UNKNOWN) > before.count(UNKNOWN),
+            "a word that the text lacks": bool(new_words - vocabulary.index.keys()),
             "meaning changed": vocabulary.styles_are_opinions
             and 3 * len({*before} & {*after}) < max(len(before), len(after)),
         }

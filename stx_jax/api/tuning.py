@@ -13,6 +13,7 @@ import numpy as np
 from jaxtyping import Array, PRNGKeyArray
 
 from stx_jax import mesh
+from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import PIN
 from stx_jax.backbones.linear import Weights
 from stx_jax.config import (

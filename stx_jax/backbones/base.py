@@ -22,6 +22,7 @@ class Base:
         if "eos_token_id" not in files.config:
             raise UsageError(f"The config.json of {files.name} lacks 'eos_token_id'.")
         ends, self.tokenizer = files.config["eos_token_id"], files.tokenizer()
+        self.prompt: tuple[int, ...]
         self.end: int = ends[-1] if isinstance(ends, list) else ends
         # `opening` and `closing` surround a source, and `prompt` is what the decoder is given.
         if self.config.encoder_layers:

@@ -36,7 +36,7 @@ class Encoder:
             raise UsageError(f"{files.name} is an encoder-decoder. {_ADVICE}")
         self._stack = "decoder" if self.causal else "encoder"
         self._weights = self._load(Unread(files, adapters or {}))
-        self.output, self.classifier = map(self._weights.get, ("output", "classifier"))
+        self.output, self.classifier = (self._weights.get(n, {}) for n in ("output", "classifier"))
         self.vocabulary_size, self.width = self._weights["embedding"].shape
         self.tokenizer = files.tokenizer()
         longest = self.config.max_positions
@@ -48,7 +48,7 @@ class Encoder:
         """Embeddings stay on the host, and are looked up there."""
         weights = source.load()
         weights[self._stack]["blocks"] = jax.device_put(weights[self._stack]["blocks"])
-        return weights | {"output": jax.device_put(weights.get("output"))}
+        return weights | {"output": jax.device_put(weights.get("output", {}))}
 
     def tokenize(self, texts: Sequence[str]) -> list[tokenizers.Encoding]:
         """Cut to fit. Only a masked model's get special tokens."""

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 from jaxtyping import Float
 
@@ -21,6 +22,7 @@ from stx_jax.mesh import full_precision
 
 SOURCE_LENGTHS = (24, 64, 256)
 _ROW_LENGTHS = (16, 32, 64, 128, 256)  # of packed sentences
+_MOST_LANES = 256  # a command reads so many lines at a time
 _LEAST_BUSY = 0.75  # share of a pass's lanes
 _SPARE_COLUMNS = 32  # for a sentence's own tokens, beside one for each token of its source
 
@@ -60,6 +62,20 @@ def room_for(source_tokens: int) -> int:
     return 3 * source_tokens // 2 + 8
 
 
+def _for_device(plan: Plan, config: TransformerConfig) -> Plan:
+    """An accelerator takes as many lanes as a quarter of its memory has caches for."""
+    if not (memory := (jax.local_devices()[0].memory_stats() or {}).get("bytes_limit")):
+        return plan
+    length = plan.source_lengths[-2]
+    slots = length + room_for(length) + plan.spare_slots
+    row_bytes = slots * config.decoder_layers * config.key_value_width * 2 * 4
+    lanes = min(_MOST_LANES, int(memory / 4 / (1.5 * row_bytes)))
+    if lanes <= plan.passes[0][0]:
+        return plan
+    passes = ((lanes, plan.passes[0][1]), plan.passes[0], plan.passes[-1])
+    return plan._replace(passes=passes, row_lengths=(plan.row_lengths[0], _ROW_LENGTHS[-1]))
+
+
 class Engine:
     def __init__(
         self,
@@ -68,7 +84,7 @@ class Engine:
         plan: Plan = BRANCHING,
         shortlist: Shortlist | None = None,
     ) -> None:
-        self._config, self._plan, self._shortlist = config, plan, shortlist
+        self._config, self._plan, self._shortlist = config, _for_device(plan, config), shortlist
         self._runner: Runner
 
         def load() -> Weights:
@@ -80,7 +96,7 @@ class Engine:
             identity = f"{source.identity} {shortlist and shortlist.common.tolist()}"
             self._runner = Int8Runner(config, load, identity)
         else:
-            self._runner = JaxRunner(config, load(), plan.row_lengths)
+            self._runner = JaxRunner(config, load(), self._plan.row_lengths)
         self._before = functools.lru_cache(2)(self._runner.read_preamble)
 
     @full_precision
@@ -159,7 +175,7 @@ class Engine:
         return self._shortlist.columns(task.costs, length + _SPARE_COLUMNS)
 
     def _steering(self, chosen: Sequence[_Live], count: int) -> Steering:
-        chosen = [*chosen, *chosen[:1] * (count - len(chosen))]
+        chosen = [*chosen, *[chosen[0]] * (count - len(chosen))]
         vectors = np.zeros((count, 1, self._config.width), np.float32)
         for lane, each in enumerate(chosen):
             vectors[lane] = each.task.steering

@@ -30,7 +30,7 @@ class Unread:
         described = json.dumps([self.files.pin.sha256, self.files.config, self.forbidden])
         digest = hashlib.sha256(described.encode())
         for array in jax.tree.leaves(self.adapters):
-            digest.update(np.ascontiguousarray(array))
+            digest.update(np.asarray(array).tobytes())
         return digest.hexdigest()
 
     def load(self) -> Weights:

@@ -116,7 +116,7 @@ def tokenizer_files(
             normalizers.Strip(),
             *([] if tokenizer.normalizer is None else [tokenizer.normalizer]),
         ]
-        tokenizer.normalizer = normalizers.Sequence(steps)
+        tokenizer.normalizer = normalizers.Sequence(list(steps))
     return {
         "tokenizer.json": tokenizer.to_str().encode(),
         "tokenizer_config.json": storage.json_bytes(config),

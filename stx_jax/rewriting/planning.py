@@ -32,7 +32,7 @@ class _Read(NamedTuple):
     glossary: Sequence[Edit]
     kept: Sequence[Span]
     sentences: dict[int, str]  # by their offsets; those in another language are left out
-    count: int  # of all its sentences
+    sentence_count: int
 
 
 @dataclasses.dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Planner:
             inside += self.guards.protected(text, options.keep) + self.writer.unwritable(text)
             request = options.request(text, inside, style)
             is_wanted = is_named or style != options.to
-            insists = options.every_line and read.count == 1
+            insists = options.every_line and read.sentence_count == 1
             confidence, flags = None, tuple[str, ...]()
             if insists or (is_wanted and self.guards.has_style(request, own, is_named)):
                 plan.requests[start] = dataclasses.replace(request, before=before, after=after)
@@ -115,7 +115,9 @@ class Planner:
         if not plan.requests and is_there and read.sentences and not is_named:
             plan.status = "already_in_style"
         elif not plan.requests:
-            plan.flags = (NO_STYLE if read.sentences or not read.count else UNKNOWN_LANGUAGE,)
+            plan.flags = (
+                NO_STYLE if read.sentences or not read.sentence_count else UNKNOWN_LANGUAGE,
+            )
         return plan
 
     def _style(self, chances: Float[np.ndarray, " styles"] | None, wanted: str) -> str:

@@ -117,7 +117,9 @@ class Search:
                 sentence.reviewed[scored.candidate.text] = scored
 
         review({sentence: sentence.request.count for sentence in sentences})
-        review({s: most for s in sentences if len(s.reviewed) < most and s.confidence < _SURE})
+        sure = max(_SURE, self.config.retry_below)
+        for count in range(2, most + 1):
+            review({s: count for s in sentences if s.request.count < count and s.confidence < sure})
 
     def _retry(
         self, critic: Check, sentences: Sequence[_Sentence], levels: Sequence[float]
@@ -127,8 +129,7 @@ class Search:
         if not (levels and self.config.rank):
             return
         for sentence in doubtful:
-            count = max(sentence.request.count, _CHOICE)
-            sentence.request = dataclasses.replace(sentence.request, level=levels[0], count=count)
+            sentence.request = dataclasses.replace(sentence.request, level=levels[0], is_retry=True)
         self._ask(dict.fromkeys(doubtful), 0, may_abstain=len(levels) == 1)
         self._review(critic, doubtful)
 

@@ -29,6 +29,8 @@ _STRUCTURE = regex.compile(
     rf"""^\ *(?:{_MARKER})+
     | (?<=[.!?:]\ )(?:\(?(?:\d{{1,2}}|[A-Za-z]|[ivx]{{2,4}})\)\ |
       \d{{1,2}}\.\ (?=\p{{L}}) | [•◦▪‣●]\ *)
+    # Those whom a post is sent to.
+    | ^\ *(?:\.?@\w{{1,30}}[,:]?\ +)+(?!(?:and|{_COPULA}|has)\b)
     # A greeting on a line of its own, or one with a name before the first sentence.
     | ^\ *{_GREETING}(?:,?\ [\p{{L}}.'’\-]+){{0,2}}\ *[,:]\ *\r?$
     | ^\ *{_GREETING}(?:,?\ (?:{_NAMES}|{_ADDRESSEE}))?[!.,:]*\ *\r?$

@@ -7,7 +7,8 @@ import pytest
 
 from stx_jax.backbones import transformer
 from stx_jax.backbones.base import Base
-from stx_jax.backbones.engine import Engine, Plan, Task
+from stx_jax.backbones.config import TransformerConfig
+from stx_jax.backbones.engine import BRANCHING, Engine, Plan, Task, _for_device
 from stx_jax.backbones.hub import Pretrained
 from stx_jax.backbones.loading import Unread, load_config, load_weights
 from stx_jax.backbones.packing import pack
@@ -118,6 +119,14 @@ def test_the_cached_tree_gives_the_scores_of_whole_sentences(kind, tmp_path):
             tokens, scores = zip(*task.search.choices[prefix[:end]], strict=True)
             assert list(tokens) == np.argsort(-wanted)[:3].tolist()
             np.testing.assert_allclose(scores, wanted[list(tokens)], atol=1e-3)
+
+
+@pytest.mark.parametrize(("memory", "lanes"), [(None, 24), (1e8, 24), (4e9, 94), (80e9, 256)])
+def test_a_larger_device_takes_more_lanes(memory, lanes, monkeypatch):
+    device = SimpleNamespace(memory_stats=lambda: memory and {"bytes_limit": memory})
+    monkeypatch.setattr(jax, "local_devices", lambda: [device])
+    bart = TransformerConfig(768, 3072, 12, 6, 6)
+    assert _for_device(BRANCHING, bart).passes[0][0] == lanes
 
 
 def first_choices(base, shortlist=None, costs=None):

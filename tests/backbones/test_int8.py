@@ -26,7 +26,7 @@ def own_cache(tmp_path, monkeypatch):
 
 @pytest.fixture
 def bert(tmp_path):
-    return Pretrained(str(save_random_bert(tmp_path / "bert", list("abcdefgh"))))
+    return Pretrained(str(save_random_bert(tmp_path, list("abcdefgh"))))
 
 
 def searched(base, kind, numbers):

@@ -25,7 +25,7 @@ class Scripted(Writer):
 
     def generate(self, params, tables, requests):
         self.asked += tuple(requests)
-        return [[Candidate(text) for text in SCRIPT[r.text][: r.count]] for r in requests]
+        return [[Candidate(t) for t in SCRIPT[r.text][: r.count + r.is_retry]] for r in requests]
 
 
 class Doubting:

@@ -17,6 +17,8 @@ from stx_jax.text.structure import is_fragment, prose_sentences
         ("Dear Mr. Rude, the soup was bad. Best regards, Joy", ["the soup was bad."]),
         ("hey tom, pay up. - Ann", ["pay up."]),
         ("Hello team! Pay up.\nCheers\nAnn", ["Pay up."]),
+        ("@SkyAir @ann_b my bag is gone", ["my bag is gone"]),
+        ("@ann is late", ["@ann is late"]),
         ("Kind regards,", []),
         ("Good morning Ann", []),
         ("{n, plural, one {# rude waiter} other {# rude men}}", ["# rude waiter", "# rude men"]),

@@ -65,7 +65,9 @@ class Graph:
         options.add_external_initializers(large, values)
         results = [helper.make_empty_tensor_value_info(name) for name in self._outputs]
         initializers = [_initializer(*item) for item in constants.items()]
-        graph = helper.make_graph(self._nodes, "stx", self._inputs.values(), results, initializers)
+        graph = helper.make_graph(
+            self._nodes, "stx", [*self._inputs.values()], results, initializers
+        )
         opsets = [helper.make_opsetid("", 23), helper.make_opsetid("com.microsoft", 1)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString()
         try:

@@ -102,8 +102,7 @@ class Int8Runner:
         size = cache.shape[2]
         width = max(2, (slots < size).sum(axis=1).max())  # one row's products round otherwise
         tokens, positions, slots, mask = (x[:, :width] for x in (tokens, positions, slots, mask))
-        is_new, (lane, _) = slots < size, np.indices(slots.shape)
-        is_old = mask.any(axis=1)
+        is_new, lane, is_old = slots < size, np.indices(slots.shape)[0], np.max(mask, axis=1)
         is_old[lane[is_new], slots[is_new]] = False
         # In the order of their positions, so that sums do not depend on the slots.
         order = np.argsort(np.where(is_old, slot_positions, size), axis=1, kind="stable")

@@ -6,9 +6,9 @@ A masked model reads both ways, and so sees a seam that a left-to-right one miss
 from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
-from stx_jax.checks.critic.reading import Reader, Side
+from stx_jax.checks.critic.reading import Reader, Reading, Side
 from stx_jax.style.vocabulary import Vocabulary
 
 _REACH = 3  # words on each side of a change that are masked too
@@ -17,22 +17,29 @@ _FUNCTION_WORD = np.log(2e-3)  # the least frequency of one
 Surprisal = Float[np.ndarray, " tokens"]  # in nats; 0 far from any change
 
 
-def surprisals(reader: Reader, sides: Sequence[Side]) -> list[Surprisal]:
+def near_changes(side: Side) -> Bool[np.ndarray, " tokens"]:
+    return _distances(side) <= _REACH
+
+
+def surprisals(
+    reader: Reader, texts: Sequence[tuple[Reading, Bool[np.ndarray, " tokens"]]]
+) -> list[Surprisal]:
+    """Of the chosen tokens of each text."""
     passes: dict[tuple[int, ...], int] = {}  # a source's rewrites often share some
     asked = []
-    for side, reading in enumerate(sides):
-        near = np.flatnonzero(_distances(reading) <= _REACH)
-        for remainder in set(near % _STRIDE):
-            places, masked = near[near % _STRIDE == remainder], reading.tokens.copy()
+    for text, (reading, is_chosen) in enumerate(texts):
+        chosen = np.flatnonzero(is_chosen)
+        for remainder in set(chosen % _STRIDE):
+            places, masked = chosen[chosen % _STRIDE == remainder], reading.tokens.copy()
             masked[places] = reader.mask
             number = passes.setdefault(tuple(masked.tolist()), len(passes))
-            asked += [(side, number, place, reading.tokens[place]) for place in places]
-    found = [np.zeros(len(reading.tokens)) for reading in sides]
+            asked += [(text, number, place, reading.tokens[place]) for place in places]
+    found = [np.zeros(len(reading.tokens)) for reading, _ in texts]
     if asked:
-        side, number, place, token = np.transpose(asked)
+        texts_of, numbers, places, tokens = np.transpose(asked)
         starts, encoder = np.cumsum([0, *map(len, passes)]), reader.encoder
-        nats = encoder.surprisal(encoder.states(list(passes))[starts[number] + place], token)
-        for index, at, value in zip(side, place, nats, strict=True):
+        nats = encoder.surprisal(encoder.states(list(passes))[starts[numbers] + places], tokens)
+        for index, at, value in zip(texts_of, places, nats, strict=True):
             found[index][at] = value
     return found
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
@@ -15,10 +16,16 @@ from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.scorer import log_odds
 from stx_jax.style.vocabulary import Vocabulary
 
+_REMEMBERED = 1024  # sources
 _SURE = 4.0  # nats, past which odds say no more
 
 
-@dataclasses.dataclass(frozen=True)
+class _Known(NamedTuple):
+    reading: Reading
+    held: Float[np.ndarray, " styles"]  # the style head's logits
+
+
+@dataclasses.dataclass
 class SignalMeter:
     reader: Reader
     scale: Scale
@@ -26,19 +33,30 @@ class SignalMeter:
     vocabulary: Vocabulary
     classifier: NgramClassifier
 
+    def __post_init__(self) -> None:
+        self._sources: dict[str, tuple[_Known, seams.Surprisal]] = {}
+
     def measure(self, pairs: Sequence[Pair]) -> list[dict[str, float]]:
-        """Of pairs that the reader can read."""
-        texts = list(dict.fromkeys(text for pair in pairs for text in pair[:2]))
+        """Of pairs that the reader can read. A source is read once for all its rewrites."""
+        sources = self._sources = self._sources if len(self._sources) < _REMEMBERED else {}
+        new = [text for text in dict.fromkeys(pair.source for pair in pairs) if text not in sources]
+        texts = list(dict.fromkeys([*new, *(pair.text for pair in pairs)]))
         read = [self.scale.applied(reading) for reading in self.reader.read(texts)]
         held = style_logits(self.head, [reading.states for reading in read])
-        rows = [[texts.index(text) for text in pair[:2]] for pair in pairs]
-        sides = [compared(read[first], read[second]) for first, second in rows]
-        nats, found = seams.surprisals(self.reader, [side for two in sides for side in two]), []
-        for index, (pair, (source, rewrite)) in enumerate(zip(pairs, sides, strict=True)):
-            logits = held[rows[index]]
+        known = dict(zip(texts, map(_Known, read, held), strict=True))
+        whole = seams.surprisals(self.reader, [(r, r.word_of >= 0) for r in read[: len(new)]])
+        sources.update({text: (known[text], nats) for text, nats in zip(new, whole, strict=True)})
+        sides = [compared(sources[p.source][0].reading, known[p.text].reading) for p in pairs]
+        changed = [(rewrite, seams.near_changes(rewrite)) for _, rewrite in sides]
+        found = []
+        for pair, (source, rewrite), after in zip(
+            pairs, sides, seams.surprisals(self.reader, changed), strict=True
+        ):
+            (_, before_held), before = sources[pair.source]
+            logits = np.stack([before_held, known[pair.text].held])
             others = np.where(np.arange(logits.shape[1]) == pair.target, -np.inf, logits[0])
             styles = int(others.argmax()), pair.target
-            surprisals = nats[2 * index : 2 * index + 2]
+            surprisals = before * seams.near_changes(source), after
             found.append(
                 seams.grammar_signals(source, rewrite, surprisals, self.vocabulary)
                 | meaning.meaning_signals(source, rewrite, styles, self.vocabulary)

@@ -55,14 +55,14 @@ class Entailment:
     def fits(self, source: str, rewrite: str) -> bool:
         is_short = len(source) + len(rewrite) <= _MOST_CHARACTERS
         return (
-            is_short and len(self.tokenizer.encode(*map(shown, (source, rewrite)))) <= _MOST_TOKENS
+            is_short and len(self.tokenizer.encode(shown(source), shown(rewrite))) <= _MOST_TOKENS
         )
 
     def read(self, pairs: Sequence[tuple[str, str]]) -> list[Support]:
         """Each pair is a premise and a hypothesis."""
         with self._loading:
             encoder, heads = self._network
-        found = []
+        found: list[Support] = []
         for start in range(0, len(pairs), _CHUNK):
             texts = [(shown(a), shown(b)) for a, b in pairs[start : start + _CHUNK]]
             encodings = self.tokenizer.encode_batch(texts)

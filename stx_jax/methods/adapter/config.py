@@ -16,6 +16,7 @@ class ModelConfig:
 class DecodeConfig:
     strength: float = within(0.75, 0, 1)  # the first that is tried
     margin: float = within(4.0, 0)
+    hold: float = within(0.0, 0, 100)  # nats, for going on with the source
     novelty: float = within(1.5, 0, 100)  # nats, for a word that nothing in the source calls for
     shortlist: bool = True  # a rare word of that kind cannot be written at all
 
@@ -27,7 +28,7 @@ class RewordingConfig(RewriteConfig):
     confidence: float = within(0.5, 0.5, 0.9999)
     style_weight: float = within(0.3, 0)
     change_cost: float = within(0.0, 0)
-    reviews: int = within(4, 0, 100)
+    reviews: int = within(6, 0, 100)
     entailment: bool = True
     retry_below: float = within(0.7, 0, 1)
 

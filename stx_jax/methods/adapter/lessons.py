@@ -68,7 +68,7 @@ class Lessons:
 
     def _pair(self, turn: int) -> Example:
         epoch, place = divmod(turn, len(self._pool))
-        return self._pool[self._order(epoch, len(self._pool))[place]]
+        return self._pool[int(self._order(epoch, len(self._pool))[place])]
 
     def _with_swaps(self, pair: Example, random: np.random.Generator) -> Example:
         """Other names and numbers on both sides, so that copying is the only way to get them."""

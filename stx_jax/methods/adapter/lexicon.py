@@ -33,7 +33,8 @@ class Lexicon:
         ]
         chances: dict[tuple[str, str], float] = collections.defaultdict(lambda: 1.0)
         for _ in range(_ROUNDS):
-            counts, totals = (collections.defaultdict(float) for _ in range(2))  # type: ignore[var-annotated]
+            counts = collections.defaultdict[tuple[str, str], float](float)
+            totals = collections.defaultdict[str, float](float)
             for origins, words in changes:
                 for word in words:
                     total = sum(chances[origin, word] for origin in origins)
@@ -43,10 +44,10 @@ class Lexicon:
             chances = {link: n / (totals[link[0]] + _SMOOTHING) for link, n in counts.items()}
         is_public = {word: len(seen) >= fewest_sentences for word, seen in sentences.items()}
         costs: dict[str, dict[str, float]] = {}
-        for (old, new), count in sorted(counts.items()):
-            if count >= _LEAST_COUNT and is_public.get(old, True) and is_public[new]:
-                cost = max(0.0, math.log(_USUAL / chances[old, new]))
-                costs.setdefault(old, {})[new] = round(cost, 1)
+        for (origin, word), count in sorted(counts.items()):
+            if count >= _LEAST_COUNT and is_public.get(origin, True) and is_public[word]:
+                cost = max(0.0, math.log(_USUAL / chances[origin, word]))
+                costs.setdefault(origin, {})[word] = round(cost, 1)
         return cls(costs)
 
     def to_bytes(self) -> bytes:

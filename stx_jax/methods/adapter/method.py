@@ -29,6 +29,7 @@ from stx_jax.text.edits import as_typed, plainly
 # Most words change, so the source is a poor draft, and many lanes pay better than long ones.
 _PLAN = Plan(((32, 3), (6, 8), (1, 16)), 4, 16, (48, 256), (32, 128))
 _STRENGTHS = (0.0, 0.25, 0.5, 0.75, 1.0)
+_CAUTION = 2.5  # nats
 _LONGEST = 120  # tokens in a sentence
 _REMEMBERED = 4096  # texts; the plan, the checks and the critic all ask about the same ones
 Logits = Float[np.ndarray, "texts styles"]
@@ -86,21 +87,29 @@ class Adapted(Writer):
         self._engine(params).compile()
 
     def _tasks(self, request: Request, vectors: Float[np.ndarray, "controls width"]) -> list[Task]:
-        """One rewrite is the greedy path. More are its deviations, and the other codes' paths."""
-        base, style = self.base, self.styles.index(request.target)
+        base, style, decode = self.base, self.styles.index(request.target), self.settings.decode
         around = context(request.before, request.after)
         draft, around_tokens = base.encode([plainly(request.text), plainly(around)])
         source, ended = base.as_source(draft, around_tokens), (*draft, base.end)
-        adjust = Adjustment(ended, 0.0, {}, spellings(base, request.avoid))
+        avoided, costs = spellings(base, request.avoid), self._wording.costs(request.text, draft)
         longest = min(room_for(max(len(draft), 24)), base.config.max_positions)
-        margin, tasks = self.settings.decode.margin + np.log(request.count), []
-        costs = self._wording.costs(request.text, draft)
-        for code in range(min(request.count, self.controls.codes + 1)):
-            branches = (request.count - 1 if code else 2 * request.count - 2,) * (request.count > 1)
-            search = Search(base.prompt, ended, longest, branches, margin, adjust)
+        margin, tasks = decode.margin + np.log(request.count), []
+        for code, hold, branches in self._ways(request):
+            adjust = Adjustment(ended, decode.hold + hold, {}, avoided)
+            search = Search(
+                base.prompt, ended, longest, (branches,) * bool(branches), margin, adjust
+            )
             steering = self.controls(style, request.level, code) @ vectors
             tasks.append(Task(source, search, steering, costs=costs))
         return tasks
+
+    def _ways(self, request: Request) -> list[tuple[int, float, int]]:
+        """Each search's code, further hold and branches. One rewrite is the greedy path."""
+        if request.is_retry:  # most faults are liberties, so one search keeps nearer the source
+            return [(0, 0.0, 3), (0, _CAUTION, 1)]
+        more = request.count - 1
+        codes = range(min(more, self.controls.codes) + 1)
+        return [(code, 0.0, more if code else 2 * more) for code in codes]
 
     def _candidates(self, request: Request, tasks: Sequence[Task]) -> list[Candidate]:
         written = (

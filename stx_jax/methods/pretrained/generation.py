@@ -60,7 +60,7 @@ class Generator:
         pushed = dict(zip(draft, (push * self._excess(words, request)).tolist(), strict=True))
         adjust = Adjustment(ended, max(-request.level, 0), pushed, spellings(base, request.avoid))
         rounds = 1 if request.draft else config.rounds
-        branches = (config.branches + 2 * (request.count - 1),) * rounds
+        branches = (config.branches + 2 * (request.count - 1 + request.is_retry),) * rounds
         margin = config.margin + 3 * np.log(request.count)
         search = Search(base.prompt, ended, room_for(len(draft)), branches, margin, adjust)
         steering = self._steering[self._vocabulary.styles.index(request.target)]

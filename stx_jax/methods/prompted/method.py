@@ -110,8 +110,8 @@ class Prompted(Writer):
         draft = (*self.base.encode([f'{plainly(request.text)}"'])[0], self._chat.end)
         avoided = spellings(self.base, request.avoid)
         adjust = Adjustment(draft, -request.level, {}, avoided)
-        branches = (request.count - 1,) * (request.count > 1)
-        margin = self.settings.decode.margin + np.log(request.count)
+        count = request.count + 2 * request.is_retry
+        branches, margin = (count - 1,) * (count > 1), self.settings.decode.margin + np.log(count)
         longest = room_for(max(len(draft), 24))
         search = Search(self._quote, draft, longest, branches, margin, adjust)
         return Task(tokens[len(preamble) :][-SOURCE_LENGTHS[-1] :], search, 0.0, preamble)
