@@ -22,7 +22,11 @@ from stx_jax.text.edits import plainly
 # What our decoding adds to the network is no part of the folder.
 _GREEDY: dict[str, dict[str, Any]] = {
     "pretrained": {"decode.branches": 0, "decode.leftover_weight": 0.0, "decode.shortlist": False},
-    "adapter": {"decode.novelty": 0.0, "decode.shortlist": False},
+    "adapter": {
+        "decode.hold": 0.0,
+        "decode.novelty": 0.0,
+        "decode.shortlist": False,
+    },
 }
 
 

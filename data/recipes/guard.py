@@ -30,9 +30,9 @@ from stx_jax.text.prose import attach_marks
 from stx_jax.training.fitting import LEARNT, Fitting, Objective
 
 LABELS = ROOT / "data" / "tone_critic" / "labels.jsonl"
-STEPS = 400
+STEPS = 800
 _ROW_LENGTH, _MISFITS = 160, 6
-_REAL, _CIVIL, _FAULTY = 0.4, 0.12, 0.55  # chances
+_REAL, _CIVIL, _FAULTY = 0.6, 0.12, 0.5  # chances
 _PULL, _LEAST_MEANING = 2.0, 0.45
 _WRITERS = {"formal": "tone", "neutral": "civil"}
 _SIGNALS = {
@@ -56,8 +56,8 @@ class Claim(NamedTuple):
 
 
 def _labelled(for_fitting: bool) -> list[Row]:
-    """Two lines in five fit the confidence, and the rest train the network."""
-    return [row for row in read_rows(LABELS) if (row.line % 5 < 2) == for_fitting]
+    """One line in four fits the confidence, and the rest train the network."""
+    return [row for row in read_rows(LABELS) if (row.line % 4 == 0) == for_fitting]
 
 
 def _real(row: Row, data: Path) -> Iterator[Claim]:
@@ -72,7 +72,6 @@ def _real(row: Row, data: Path) -> Iterator[Claim]:
 
 def _claims(data: Path) -> tuple[list[Claim], list[tuple[str, str]], list[tuple[str, str]]]:
     real = [claim for row in _labelled(False) for claim in _real(row, data)]
-    real += [claim for claim in real if claim.is_unsupported or claim.is_awkward]  # they are few
     columns = "literal", "literal", "formal", "formal", "plain", "elevated", "recast", "reworded"
     pairs = [(row["source"], row[name]) for row in tone.rows() for name in columns if name in row]
     pairs += [(row["elevated"], row["plain"]) for row in tone.rows() if "elevated" in row]

@@ -8,6 +8,7 @@ import dataclasses
 import functools
 import hashlib
 import json
+import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +19,7 @@ from scipy import stats
 import stx_jax
 from stx_jax import storage
 from stx_jax.api.model import load_rewriter
-from stx_jax.cli.console import command, keep_compiled_code, keep_freed_memory
+from stx_jax.cli.console import command, keep_compiled_code, keep_freed_memory, split_overrides
 from stx_jax.errors import UsageError
 from stx_jax.evaluation.tables.files import markdown_grid
 from stx_jax.rewriting.options import Options
@@ -70,12 +71,15 @@ def add(args: argparse.Namespace) -> None:
     numbers = numbers or list(map(int, Path(args.lines).read_text().split()))
     lines = [_lines(args.file, args.data)[number - 1] for number in numbers]
     if args.raw:
-        rewriter, _ = load_rewriter(args.run, {"rewrite.reviews": 0}, raw=True)
+        rewriter, _ = load_rewriter(args.run, {"rewrite.reviews": 0} | args.config, raw=True)
         options = Options(args.to, rewriter.styles[0], args.strength)
         rewrite = functools.partial(rewriter.rewrite, options=options)
     else:
         rewrite = functools.partial(
-            stx_jax.load(args.run).transfer, to=args.to, strength=args.strength
+            stx_jax.load(args.run, args.config).transfer,
+            to=args.to,
+            source=args.source,
+            strength=args.strength,
         )
     started, results = time.monotonic(), rewrite(lines)
     print(f"{len(lines)} lines in {time.monotonic() - started:.0f} s, with loading and compiling")
@@ -151,9 +155,11 @@ def main() -> None:
     for name in "--run", "--system", "--file", "--to":
         options[add](name, required=True)
     options[add]("--lines", required=True, help="FIRST:END[:STEP], or a file of line numbers")
+    options[add]("--from", dest="source")
     options[add]("--strength", type=float)
     options[add]("--raw", action="store_true", help="the writer's own decode, with no checks")
-    args = parser.parse_args()
+    flags, config = split_overrides(sys.argv[1:])
+    args = parser.parse_args(flags, argparse.Namespace(config=config))
     with command():
         keep_compiled_code()
         keep_freed_memory()

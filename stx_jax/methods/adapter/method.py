@@ -3,7 +3,7 @@
 import functools
 import threading
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import jax
 import numpy as np
@@ -33,6 +33,15 @@ _CAUTION = 2.5  # nats
 _LONGEST = 120  # tokens in a sentence
 _REMEMBERED = 4096  # texts; the plan, the checks and the critic all ask about the same ones
 Logits = Float[np.ndarray, "texts styles"]
+
+
+class _Way(NamedTuple):
+    """One search."""
+
+    strength: float
+    code: int = 0
+    hold: float = 0.0  # beyond the config's
+    branches: int = 0
 
 
 class _OverlappingStyles(StyleScorer):
@@ -94,22 +103,23 @@ class Adapted(Writer):
         avoided, costs = spellings(base, request.avoid), self._wording.costs(request.text, draft)
         longest = min(room_for(max(len(draft), 24)), base.config.max_positions)
         margin, tasks = decode.margin + np.log(request.count), []
-        for code, hold, branches in self._ways(request):
+        for strength, code, hold, branches in self._ways(request):
             adjust = Adjustment(ended, decode.hold + hold, {}, avoided)
             search = Search(
                 base.prompt, ended, longest, (branches,) * bool(branches), margin, adjust
             )
-            steering = self.controls(style, request.level, code) @ vectors
+            steering = self.controls(style, strength, code) @ vectors
             tasks.append(Task(source, search, steering, costs=costs))
         return tasks
 
-    def _ways(self, request: Request) -> list[tuple[int, float, int]]:
-        """Each search's code, further hold and branches. One rewrite is the greedy path."""
-        if request.is_retry:  # most faults are liberties, so one search keeps nearer the source
-            return [(0, 0.0, 3), (0, _CAUTION, 1)]
-        more = request.count - 1
+    def _ways(self, request: Request) -> list[_Way]:
+        """One rewrite is the greedy path. More are its deviations, and the other codes' paths."""
+        strength, more = request.level, request.count - 1
+        if request.is_retry:  # most faults are liberties, so two searches keep nearer the source
+            held = (_Way(each, hold=_CAUTION) for each in (strength, strength / 2))
+            return [_Way(strength, branches=3), *held]
         codes = range(min(more, self.controls.codes) + 1)
-        return [(code, 0.0, more if code else 2 * more) for code in codes]
+        return [_Way(strength, code, branches=more if code else 2 * more) for code in codes]
 
     def _candidates(self, request: Request, tasks: Sequence[Task]) -> list[Candidate]:
         written = (
