@@ -93,6 +93,7 @@ class RewriteConfig:
     reviews: int = within(3, 0, 100)
     batch_size: int = within(128, 1)
     entailment: bool = False
+    least_meaning: float = within(0.55, 0, 1)
     retry_below: float = within(0.0, 0, 1)
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import regex
 
+from data.recipes import STRICT
 from stx_jax.backbones.base import Base
 from stx_jax.methods.adapter.lessons import Lessons, strengths
 from stx_jax.methods.adapter.steering import Controls
@@ -13,7 +14,7 @@ from stx_jax.text.english import NEGATIONS
 from stx_jax.text.prose import attach_marks
 
 STYLES = ("toxic", "neutral")
-FIELDS = {"model.rank": 16, "decode.strength": 0.5, "decode.novelty": 4.0}
+FIELDS = {"model.rank": 16, "decode.strength": 0.75, "decode.novelty": 1.0} | STRICT
 STEPS = 160
 TOXIC, NEUTRAL = range(2)
 HELD_OUT = 600  # the first training pairs, on whose sources the critic learns this writer's faults

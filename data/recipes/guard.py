@@ -33,7 +33,7 @@ LABELS = ROOT / "data" / "tone_critic" / "labels.jsonl"
 STEPS = 800
 _ROW_LENGTH, _MISFITS = 160, 6
 _REAL, _CIVIL, _FAULTY = 0.6, 0.12, 0.5  # chances
-_PULL, _LEAST_MEANING = 2.0, 0.45
+_PULL = 2.0
 _WRITERS = {"formal": "tone", "neutral": "civil"}
 _SIGNALS = {
     "grammar": ("awkward", "added", "odd_kept", "odd_new", "length"),
@@ -153,7 +153,7 @@ def calibrate(data: Path, models: Path) -> None:
     labels[:, -1] = np.nan  # soundness follows from the three answers
     prior = {q: dict.fromkeys((soundness.BIAS, *names), 0.0) for q, names in _SIGNALS.items()}
     fitted = {"coefficients": soundness.fit(prior, signals, labels, _PULL)}
-    description = entailment.description | fitted | {"least_meaning": _LEAST_MEANING}
+    description = entailment.description | fitted
     reader.save(epath.Path(models / "guard"), description)
     _show_fit(soundness.answers(fitted["coefficients"], signals), answers)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import regex
 
+from data.recipes import STRICT
 from data.recipes.sloppiness import sloppier, with_odd_word
 from stx_jax.backbones.base import Base
 from stx_jax.methods.adapter.lessons import Lessons
@@ -16,7 +17,12 @@ from stx_jax.methods.pretrained.packer import Example
 from stx_jax.text.edits import plainly
 
 STYLES = ("casual", "plain", "formal")
-FIELDS = {"model.rank": 32, "model.codes": 2, "decode.strength": 0.75, "decode.novelty": 4.0}
+FIELDS = {
+    "model.rank": 32,
+    "model.codes": 2,
+    "decode.strength": 0.75,
+    "decode.novelty": 4.0,
+} | STRICT
 STEPS = 2000
 CASUAL, PLAIN, FORMAL = range(3)
 _CONTROLS = Controls(len(STYLES), 2)

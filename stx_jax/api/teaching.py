@@ -35,7 +35,7 @@ _log = logging.getLogger(__name__)
 PAIRS = "pairs.jsonl"
 _TEACHERS_SHARE = 0.7  # of the time
 _CHUNK = 64  # sentences, after which the teacher's work is saved
-_LEAST_CONFIDENCE, _LEAST_KEPT, _FEWEST_PAIRS = 0.25, 0.1, 10
+_LEAST_KEPT, _FEWEST_PAIRS = 0.1, 10
 _PASSES, _GIVEN_REPEATS, _BACKWARDS = 10, 3, 5  # one pair in so many is also learnt backwards
 
 
@@ -130,10 +130,9 @@ def _rewrite(
             sentences = [line for line, *direction in chunk if direction == [source, target]]
             for result in rewriter.rewrite(sentences, Options(target, source, weight=0.0)):
                 best = result.rewrites[0]
-                is_sure = best.confidence is None or best.confidence >= _LEAST_CONFIDENCE
                 row = {"source": result.source, "text": best.text, "from": source, "to": target}
                 objections = text.objections(result.source, best.text, source, target)
-                is_kept = result.status == "ok" and is_sure and not objections
+                is_kept = result.status == "ok" and not objections
                 rows.append(row | {"kept": is_kept, "flags": best.flags + objections})
         done[start], seconds = rows, time.monotonic() - begun
         records.append({"step": start, "seconds": seconds, "rewrites": rows})

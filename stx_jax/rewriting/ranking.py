@@ -29,8 +29,8 @@ class Scored(NamedTuple):
         )
 
 
-def surest_first(scored: Scored) -> tuple[bool, float]:
-    return scored.tier == Tier.MISSED, -scored.measures["confidence"]
+def surest_first(scored: Scored, misses_last: bool) -> tuple[bool, float]:
+    return misses_last and scored.tier == Tier.MISSED, -scored.measures["confidence"]
 
 
 def choose(found: Sequence[Scored], count: int, variety: float, form: TextForm) -> list[Scored]:

@@ -70,7 +70,9 @@ class Rewriter:
         self._rules.append(facts := FactCheck(self.guards.vocabulary, keeps_claims))
         critics: list[AnyCritic] = [critic] if critic else []
         if config.entailment and config.reviews:
-            critics.append(EntailmentCritic(reader.shipped(), self.style_scorer))
+            critics.append(
+                EntailmentCritic(reader.shipped(), self.style_scorer, config.least_meaning)
+            )
         self.critic = Reviewer(self.styles, facts, critics) if critics else None
         self._plan = Planner(writer, self.guards, self.style_scorer, bool(critics))
 

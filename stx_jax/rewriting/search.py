@@ -1,6 +1,7 @@
 """The one stage that decides: it asks a writer, aligns, checks, asks again and ranks."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Mapping, Sequence
 
 from stx_jax.checks.facts import names_a_fact
@@ -64,13 +65,21 @@ class Search:
         else:
             self._review(self.critic, sentences)
             self._retry(self.critic, sentences, levels)
-            ranked = [sorted(s.reviewed.values(), key=surest_first) for s in sentences]
+            order = functools.partial(surest_first, misses_last=not self._critic_decides)
+            ranked = [sorted(s.reviewed.values(), key=order) for s in sentences]
         return [
             best[: request.count] or _refusal(sentence)
             for request, sentence, best in zip(requests, sentences, ranked, strict=True)
         ]
 
+    @property
+    def _critic_decides(self) -> bool:
+        """A critic that can ask again also judges style, so a scorer's doubt forces no more."""
+        return self.critic is not None and self.config.retry_below > 0
+
     def _has_enough(self, sentence: _Sentence) -> bool:
+        if self._critic_decides:
+            return len(sentence.found) >= sentence.request.count
         wanted = 1 + (sentence.request.count - 1) * (_CHOICE if self.config.rank else 1)
         return sum(scored.tier == Tier.REACHED for scored in sentence.found.values()) >= wanted
 

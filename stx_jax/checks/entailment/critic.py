@@ -23,6 +23,7 @@ _SURE = 6.0  # nats, past which odds say no more
 class EntailmentCritic:
     entailment: Entailment
     scorer: StyleScorer | None  # without one, any change is taken to be in the style
+    least_meaning: float = 0.0  # the chance of the same meaning, under which a fact has changed
 
     def review(self, pairs: Sequence[Pair]) -> list[Review]:
         reviews = {pair: Review(0.0, (flag,)) for pair in pairs if (flag := self.obstacle(pair))}
@@ -91,7 +92,7 @@ class EntailmentCritic:
         )
         flags = {"unchanged": is_copy, "awkward wording": grammar, OFF_STYLE: style}
         facts: tuple[str, ...] = ()
-        if not is_copy and answers[1] < self.entailment.description["least_meaning"]:
+        if not is_copy and answers[1] < self.least_meaning:
             worst = max(support.unsupported for support in supports)
             added, lost = ([s.quote] * (s.unsupported >= min(worst, 0)) for s in supports)
             facts = fact_flags(lost, added)

@@ -28,9 +28,11 @@ class RewordingConfig(RewriteConfig):
     confidence: float = within(0.5, 0.5, 0.9999)
     style_weight: float = within(0.3, 0)
     change_cost: float = within(0.0, 0)
-    reviews: int = within(6, 0, 100)
+    reviews: int = within(5, 0, 100)
     entailment: bool = True
-    retry_below: float = within(0.7, 0, 1)
+    # The check knows changes of tone. Another style may hedge or simplify, which it would doubt.
+    least_meaning: float = within(0.1, 0, 1)
+    retry_below: float = within(0.05, 0, 1)
 
 
 RECIPE = Recipe(

@@ -40,15 +40,10 @@ class DecodeConfig:
     margin: float = within(4.0, 0)
 
 
-@dataclasses.dataclass(frozen=True)
-class RewriteConfig(RewordingConfig):
-    retry_below: float = within(0.2, 0, 1)  # a second try is costly here
-
-
 class Prompted(Writer):
     model_config: ClassVar[type] = ModelConfig
     decode_config: ClassVar[type] = DecodeConfig
-    rewrite_config: ClassVar[type] = RewriteConfig
+    rewrite_config: ClassVar[type] = RewordingConfig
     rewords = True
 
     def __init__(self, settings: ModelSettings, styles: Sequence[str], tables: Tables) -> None:
