@@ -61,6 +61,7 @@ class Request:
     draft: str = ""  # a half-done rewrite to go on from, if the writer's `Judge` asks for that
     before: str = ""  # the sentences on either side of it in its message
     after: str = ""
+    runs_on: bool = False  # from a greeting on its line, so that it takes no capital
     is_retry: bool = False  # the critic doubts all that came before, so others are wanted
 
     def direction(self, styles: Sequence[str]) -> tuple[int, int]:

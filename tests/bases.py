@@ -138,5 +138,6 @@ def save_random_bert(folder, words, width=32):
     save_file(tensors, folder / "model.safetensors")
     (folder / "vocab.txt").write_text("\n".join(words))
     config = {"model_type": "bert", "num_hidden_layers": 1, "num_attention_heads": 2}
+    config |= {"hidden_size": width, "intermediate_size": width}
     (folder / "config.json").write_text(json.dumps(config))
     return folder

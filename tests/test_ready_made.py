@@ -51,6 +51,12 @@ def test_tone_rewrites_and_keeps_the_facts(tone):
     [
         ("my folks r here", "My parents are here.", "My children are here.", "children"),
         ("it was 89 bucks", "It cost 89 dollars.", "It cost 89 cents.", "89 cents"),
+        (
+            "call me b4 lunch",
+            "Please call me before lunch.",
+            "Please call me after lunch.",
+            "after",
+        ),
         ("my bag is gone", "My bag is missing.", "My bag is missing from the hotel.", "hotel"),
     ],
 )

@@ -115,7 +115,8 @@ def _cause(error: Exception, repository: str, revision: str) -> str:
             return f"it has no revision {revision}.\nGive a branch, a tag, a commit or refs/pr/N."
     return (
         f"{first_line(error.__cause__ or error)}\n"
-        "Check the name and the connection, or give a folder that holds the model."
+        "Check the name and the connection, or give a folder that holds the model. For a machine "
+        "with no network, run `stx export MODEL FOLDER --with-bases` on one that has it."
     )
 
 

@@ -24,6 +24,9 @@ def with_confidence(critic: Reviewer, results: Sequence[Result], target: int) ->
         best, (confidence, flags) = result.rewrites[0], reviews.get(row, (0.0, ()))
         doubts = flags if best.edits or confidence < 0.5 else ()  # being unchanged is no fault
         rewrite = dataclasses.replace(best, confidence=confidence, flags=best.flags + doubts)
+        if len(best.sentences) == 1:
+            only = dataclasses.replace(best.sentences[0], confidence=confidence)
+            rewrite = dataclasses.replace(rewrite, sentences=(only,))
         return dataclasses.replace(result, rewrites=(rewrite,))
 
     return [completed(*item) for item in enumerate(results)]

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 
 import numpy as np
+import regex
 from jaxtyping import Float
 
 from stx_jax.contracts import Request
@@ -18,6 +19,7 @@ from stx_jax.text.opinions import states_an_opinion
 from stx_jax.text.protection import QUOTATION_MARKS, links, occurrences, placeholders, quotations
 from stx_jax.text.words import is_symbol
 
+_IDENTIFIER = regex.compile(r"\b(?:\w*_\w+|[a-z]{2,}[A-Z][a-z]\w*)")
 _LIKELY, _SURE, _CERTAIN = 0.8, 0.99, 0.9995  # that a sentence is in another style
 _OUTWEIGHS = 2.0  # nats
 _MARKED = 0.09  # share of a style's words that carry it, below which its sentences need have none
@@ -60,7 +62,8 @@ class RewordingGuards(Guards):
 
     def protected(self, text: str, keep: Sequence[str] = ()) -> list[Span]:
         speech = [(start, end) for start, end in quotations(text) if end - start > 1]
-        return placeholders(text) + links(text) + occurrences(text, keep) + speech
+        code = [found.span() for found in _IDENTIFIER.finditer(text)]
+        return placeholders(text) + links(text) + occurrences(text, keep) + speech + code
 
 
 class CorpusGuards(Guards):

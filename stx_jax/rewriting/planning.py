@@ -104,7 +104,9 @@ class Planner:
             insists = options.every_line and read.sentence_count == 1
             confidence, flags = None, tuple[str, ...]()
             if insists or (is_wanted and self.guards.has_style(request, own, is_named)):
-                plan.requests[start] = dataclasses.replace(request, before=before, after=after)
+                plan.requests[start] = dataclasses.replace(
+                    request, before=before, after=after, runs_on=read.text.endswith(", ", 0, start)
+                )
                 confidence, flags = 0.0, (OFF_STYLE,)
             elif is_wanted:
                 flags = (NO_STYLE,)

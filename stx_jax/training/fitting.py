@@ -45,6 +45,7 @@ class Fitting:
             ]
             return jax.tree.map(lambda *parts: np.stack(parts)[None], *rows)
 
+        self._reached = 0  # in this process
         one, rows = _OneStyle(np.arange(2)), rows_per_style(recipe, 1)
         self.trainer = Trainer(
             recipe,
@@ -61,9 +62,10 @@ class Fitting:
         trainer.config = dataclasses.replace(trainer.config, steps=steps)
         with contextlib.closing(Checkpoints(folder / "checkpoints")) as checkpoints:
             state = checkpoints.restore(trainer.shapes) or trainer.initial_state()
-            if step := int(state.live.step):
+            if (step := int(state.live.step)) > self._reached:
                 _log.info("Resuming from step %d", step)
             with Progress(folder / "logs", step, trainer.config) as progress:
                 state = Loop(trainer, checkpoints, progress).run(state, steps)
+        self._reached = steps
         learnt: Params = mesh.to_host(state.live.averaged)[LEARNT]
         return learnt

@@ -16,6 +16,8 @@ SCRIPT = {
     "it was 89 bucks.": ["It cost 89 cents."],
     "c u here tonite.": ["I will see you tomorrow.", "I will see you tonight."],
     "No. u r wrong there.": ["You are mistaken."],
+    "gonna rename user_id now.": ["I will rename User ID now."],
+    "the build is broke.": ["The build is broken."],
     "my folks r here.": ["My children are here.", "My parents are here."],
 }
 
@@ -53,6 +55,18 @@ def test_each_sentence_has_its_place_and_one_that_is_left_counts(rewriter):
     assert 'changed "89 bucks" to "89 cents"' in best.sentences[1].flags
     first, second = rewriter.writer.asked[:2]
     assert (first.after, second.before) == (second.text, first.text)
+
+
+@pytest.mark.parametrize(
+    ("source", "wanted"),
+    [
+        ("gonna rename user_id now.", "I will rename user_id now."),
+        ("Dear Ann, the build is broke.", "Dear Ann, the build is broken."),
+        ("Dear Ann,\nthe build is broke.", "Dear Ann,\nThe build is broken."),
+    ],
+)
+def test_an_identifier_stays_and_a_greeting_runs_on(rewriter, source, wanted):
+    assert rewriter.rewrite([source], Options("formal"))[0].rewrites[0].text == wanted
 
 
 def test_a_line_whose_every_rewrite_invents_comes_back_with_the_reason(rewriter):

@@ -13,6 +13,7 @@ from stx_jax.checks.facts import fact_flags
 from stx_jax.checks.protocol import OFF_STYLE, Pair, Review
 from stx_jax.style.scorer import StyleScorer
 from stx_jax.text.english import FUNCTION_WORDS
+from stx_jax.text.shorthand import spelt_out
 
 _WORD = regex.compile(r"\p{L}+")
 _DOUBT = 0.6  # a question whose chance is lower gets its flag
@@ -46,7 +47,8 @@ class EntailmentCritic:
 
     def supports(self, pairs: Sequence[Pair]) -> list[tuple[Support, Support]]:
         """Of the rewrite by its source, and of the source by its rewrite."""
-        read = self.entailment.read([two for p in pairs for two in (p[:2], (p.text, p.source))])
+        texts = [(spelt_out(pair.source), spelt_out(pair.text)) for pair in pairs]
+        read = self.entailment.read([two for a, b in texts for two in ((a, b), (b, a))])
         return list(zip(read[::2], read[1::2], strict=True))
 
     def signals(
@@ -62,7 +64,9 @@ class EntailmentCritic:
         return signals | dict(zip(("in_target", "in_other"), _scaled(odds.T), strict=True))
 
     def _signals(self, pair: Pair, added: Support, lost: Support) -> dict[str, float]:
-        old, new = (set(_WORD.findall(text.lower())) - FUNCTION_WORDS for text in pair[:2])
+        old, new = (
+            set(_WORD.findall(spelt_out(text).lower())) - FUNCTION_WORDS for text in pair[:2]
+        )
         odd = self._odd_words(new | old)
         return {
             "added": _scaled(added.unsupported),

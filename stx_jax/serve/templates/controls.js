@@ -5,7 +5,7 @@ import { byId, offer } from "./dom.js";
 import { read, write } from "./storage.js";
 
 export const STEPS = [
-  { name: "Just enough", strength: null },
+  { name: "Automatic", strength: null },
   { name: "Gentle", strength: 0.3 },
   { name: "Medium", strength: 0.65 },
   { name: "Strong", strength: 1 },
