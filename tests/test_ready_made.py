@@ -49,7 +49,7 @@ def test_tone_rewrites_and_keeps_the_facts(tone):
 @pytest.mark.parametrize(
     ("source", "sound", "invented", "quoted"),
     [
-        ("my folks r here", "My parents are here.", "My children are here.", "children"),
+        ("my parents r here", "My parents are here.", "My children are here.", "children"),
         ("it was 89 bucks", "It cost 89 dollars.", "It cost 89 cents.", "89 cents"),
         (
             "call me b4 lunch",

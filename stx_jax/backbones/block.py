@@ -86,8 +86,9 @@ class Attention(nn.Module):
         return self.out(mixed.swapaxes(1, 2).reshape(*states.shape[:2], -1))
 
     def _heads(self, flat: Array) -> Heads:
-        head_width = self.config.attention_width // self.config.num_heads
-        return flat.reshape(*flat.shape[:2], -1, head_width)
+        config, is_keys = self.config, flat.shape[-1] == self.config.key_value_width
+        count = (is_keys and config.key_value_heads) or config.num_heads
+        return flat.reshape(*flat.shape[:2], count, -1)
 
     def _placed(self, flat: Array, norm: nn.Module, positions: Positions | None) -> Heads:
         heads = norm(self._heads(flat)) if self.config.head_norm else self._heads(flat)

@@ -16,7 +16,7 @@ from stx_jax.text.opinions import valences
 from stx_jax.text.protection import links, placeholders
 
 _FLAG = regex.compile(r'(?:added|lost|changed) "')
-_WORD = regex.compile(r"\p{L}+")
+_WORD = regex.compile(r"\p{LC}+|[^\P{L}\p{LC}]+")  # a name may stand in a script with no spaces
 _DENIAL = regex.compile(english.DENIAL)
 _NO_NAMES = english.FUNCTION_WORDS | english.CHAT_WORDS | english.COURTESIES | english.TITLES
 

@@ -44,6 +44,14 @@ def hub(monkeypatch):
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", from_fixtures)
 
 
+@pytest.mark.usefixtures("eight_bits")
+@pytest.mark.parametrize("method", ["editor", pytest.param("pretrained", marks=pytest.mark.slow)])
+def test_a_run_rewrites_in_eight_bits(method, tmp_path):
+    model = stx_jax.load(released_run(tmp_path, 2, method))
+    results = model.transfer(LINES, to="positive", source="negative")
+    assert all(result.rewrites[0].edits for result in results)
+
+
 @pytest.mark.parametrize("method", ["editor", pytest.param("pretrained", marks=pytest.mark.slow)])
 def test_a_run_rewrites_and_its_checkpoint_restores(method, tmp_path):
     run = released_run(tmp_path, 2, method)

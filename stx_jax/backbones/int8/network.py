@@ -29,6 +29,7 @@ class Network:
     def encoder_block(self, block: Weights, embedding_norm: Weights | None) -> Graph:
         """Takes "states", of rows that have no padding."""
         op = self.graph
+        self._head_width = len(block["self_attention"]["query"]["kernel"]) // self.config.num_heads
         states = self._norm(embedding_norm, op.input("states"))
         inputs = self._before(block["self_attention_norm"], states)
         queries, keys, values = map(self._by_head, self._projected(block, inputs))

@@ -35,7 +35,8 @@ class Generator:
         self._steering = np.asarray(model.steering(base.config, learnt))
         shortlist = None
         if config.shortlist:
-            spelt = base.encode([f" {word}" for word in vocabulary.spellings])
+            words = vocabulary.spellings  # inside a sentence, and first in it
+            spelt = base.encode([x for w in words for x in (f" {w}", w[:1].upper() + w[1:])])
             first = range(min(COMMON_TOKENS, base.tokenizer.get_vocab_size()))
             shortlist = Shortlist(sorted({*first, base.end, *itertools.chain(*spelt)}))
         self._engine = model.engine(base, learnt, shortlist=shortlist)

@@ -8,7 +8,7 @@ import jax
 import pytest
 
 import stx_jax
-from stx_jax.backbones import runner
+from stx_jax.backbones import engine, runner
 from stx_jax.cli.main import main
 from stx_jax.contracts import Request
 from stx_jax.corpora.corpus import Corpus
