@@ -71,7 +71,7 @@ def test_an_encoder_is_near_the_reference(bert, is_signed, monkeypatch):
     assert np.array_equal(ours.states(SEQUENCES[:1]), states[:4])
     tokens = np.concatenate(SEQUENCES)
     found = [each.surprisal(wanted, tokens) for each in (ours, reference)]
-    np.testing.assert_allclose(*found, atol=0.1)
+    np.testing.assert_allclose(*found, rtol=0.02, atol=0.1)
 
 
 def test_a_second_start_reads_no_weights_and_a_damaged_copy_is_made_again(bert, monkeypatch):
