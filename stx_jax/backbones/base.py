@@ -1,6 +1,7 @@
 """A pretrained model that writes: its config, tokenizer and weights."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from stx_jax.backbones.engine import SOURCE_LENGTHS
 from stx_jax.backbones.hub import Pretrained
@@ -28,7 +29,7 @@ class Base:
         if self.config.encoder_layers:
             self.opening, self.closing = tuple(self.tokenizer.encode("").ids[:-1]), (self.end,)
             # Unless it is named, a text's end starts one too, or padding where nothing opens one.
-            start = files.config.get("decoder_start_token_id", self.end if self.opening else 0)
+            start: Any = files.config.get("decoder_start_token_id", self.end if self.opening else 0)
             self.prompt = (start, *self.opening)
         else:
             start = files.config.get("bos_token_id")

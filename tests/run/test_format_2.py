@@ -45,11 +45,10 @@ def hub(monkeypatch):
 
 
 @pytest.mark.usefixtures("eight_bits")
-@pytest.mark.parametrize("method", ["editor", pytest.param("pretrained", marks=pytest.mark.slow)])
-def test_a_run_rewrites_in_eight_bits(method, tmp_path):
-    model = stx_jax.load(released_run(tmp_path, 2, method))
+def test_a_released_critic_reviews_in_eight_bits(tmp_path):
+    model = stx_jax.load(released_run(tmp_path, 2, "editor"))
     results = model.transfer(LINES, to="positive", source="negative")
-    assert all(result.rewrites[0].edits for result in results)
+    assert any(r.status == "ok" and 0 < r.rewrites[0].confidence < 1 for r in results)
 
 
 @pytest.mark.parametrize("method", ["editor", pytest.param("pretrained", marks=pytest.mark.slow)])

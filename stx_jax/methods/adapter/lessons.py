@@ -62,7 +62,7 @@ class Lessons:
             for turn in itertools.count(int(number * self.pairs_per_row)):
                 yield self._vary(self._with_swaps(self._pair(turn), random), random)
 
-        judged = (self._judged[random.integers(len(self._judged))] for _ in itertools.count())
+        judged = (self._judged[int(random.integers(len(self._judged)))] for _ in itertools.count())
         room = self.packer.source_length
         return self.packer.row(pairs(), judged if self._judged else None, room)
 
