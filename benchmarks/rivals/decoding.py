@@ -61,7 +61,7 @@ def _encoder_decoder(run: str, lines: Sequence[str]) -> tuple[Any, Any]:
     drafts = base.encode(lines)
     with tempfile.TemporaryDirectory() as folder:
         export_writer(run, f"{folder}/writer", "positive")
-        translator = _opened("Translator", f"{folder}/writer", folder)
+        translator = _opened("Translator", f"{folder}/writer", base, folder)
 
     def ours() -> Tokens:
         engine = model.engine(base, learnt, GREEDY)  # a new one remembers no source
@@ -96,7 +96,7 @@ def _decoder_alone(lines: Sequence[str]) -> tuple[Any, Any]:
     longest = room_for(max(map(len, drafts)))
     engine = Engine(base.config, base.adapted({}, chat.end), GREEDY)
     with tempfile.TemporaryDirectory() as folder:
-        generator = _opened("Generator", _DECODER, folder)
+        generator = _opened("Generator", _DECODER, base, folder)
 
     def ours() -> Tokens:
         tasks = [
@@ -127,7 +127,7 @@ def _spelt(base: Base, tokens: Sequence[int]) -> list[str | None]:
     return list(map(base.tokenizer.id_to_token, tokens))
 
 
-def _opened(kind: str, name: str, scratch: str) -> Any:
+def _opened(kind: str, name: str, base: Base, scratch: str) -> Any:
     import ctranslate2
 
     class Converter(ctranslate2.converters.TransformersConverter):
@@ -135,6 +135,9 @@ def _opened(kind: str, name: str, scratch: str) -> Any:
             network = super().load_model(*arguments, **keywords)
             network.config.normalize_before = False  # it asks, of a BART
             return network
+
+        def load_tokenizer(self, kind: Any, _: str, **keywords: Any) -> Any:
+            return kind.from_pretrained(base.files.name)  # which names all its special tokens
 
     folder = Converter(name).convert(f"{scratch}/converted", quantization="int8")
     return getattr(ctranslate2, kind)(folder, compute_type="int8", intra_threads=os.cpu_count())
