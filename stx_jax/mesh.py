@@ -132,10 +132,16 @@ def compute_dtype(precision: str, frozen: bool = False) -> Any:
     return jnp.dtype(precision)
 
 
+def cpu_features() -> list[str]:
+    """The processor's extensions, by NumPy's names for them."""
+    features = np._core._multiarray_umath.__cpu_features__  # type: ignore[attr-defined]
+    return [name for name, is_there in features.items() if is_there]
+
+
 def _multiplies_bfloat16() -> bool:
     device = jax.local_devices()[0]
     if device.platform == "cpu":
-        return bool(np._core._multiarray_umath.__cpu_features__.get("AVX512BF16"))  # type: ignore[attr-defined]
+        return "AVX512BF16" in cpu_features()
     # NVIDIA's cards have it from Ampere on, and AMD's report a name here.
     major = str(getattr(device, "compute_capability", "")).partition(".")[0]
     return not major.isdecimal() or int(major) >= _AMPERE

@@ -1,6 +1,7 @@
 """Atomic files, local or in a bucket, and the place of the shared caches."""
 
 import contextlib
+import hashlib
 import io
 import json
 import os
@@ -23,6 +24,14 @@ def cache_directory(name: str) -> Path:
     """A cache shared between runs. `STX_CACHE` moves them all."""
     root = os.environ.get("STX_CACHE") or Path.home() / ".cache" / "stx_jax"
     return Path(root).expanduser().absolute() / name
+
+
+def code_digest(folder: Path, versions: str) -> str:
+    """For a cache's keys: it changes with the Python files below a folder, and with `versions`."""
+    digest = hashlib.sha256(versions.encode())
+    for path in sorted(folder.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
 
 
 def write_bytes(path: epath.PathLike, content: bytes | memoryview) -> None:

@@ -42,10 +42,8 @@ class TeachersText:
     def objections(self, source: str, rewrite: str, old: str, new: str) -> tuple[str, ...]:
         if not self._classifier or new not in self.lines:
             return ()
-        vocabulary, (source, rewrite) = (
-            self._classifier.vocabulary,
-            (self.forms(text)[-1] for text in (source, rewrite)),
-        )
+        vocabulary = self._classifier.vocabulary
+        source, rewrite = (self.forms(text)[-1] for text in (source, rewrite))
         before, after = vocabulary.read(source), vocabulary.read(rewrite)
         leaning = vocabulary.leaning(after, self._number(old), self._number(new))
         old_words, new_words = ({*vocabulary.form.words(t.lower())} for t in (source, rewrite))

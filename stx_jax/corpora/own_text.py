@@ -61,7 +61,7 @@ def gather(source: Source, seed: int = 0) -> Gathered:
     _check_options(source)
     skipped = Skipped()
     corpus = _split(source, seed, skipped)
-    if source.pairs and any(_ways(source)):
+    if source.pairs and source.has_styles:
         pairs = read_pairs(source.pairs, source.encoding, skipped, corpus.styles, corpus.form)
         corpus = with_added_pairs(corpus, pairs, skipped)
     return Gathered(corpus, dict(+skipped))
@@ -73,7 +73,7 @@ def _split(source: Source, seed: int, skipped: Skipped) -> Corpus:
         return read_folder(source.data, encoding, seed=seed, skipped=skipped, aligned=aligned)
     if source.styles:
         lines = (_aligned_files if aligned else style_files)(source.styles, encoding, skipped)
-    elif source.pairs and not any(_ways(source)):
+    elif source.pairs and not source.has_styles:
         lines, aligned = read_pairs(source.pairs, encoding, skipped), True
     else:
         lines = _labelled_rows(source, skipped)
@@ -89,7 +89,7 @@ def _ways(source: Source) -> list[bool]:
 def _check_options(source: Source) -> None:
     styles, table, data, tfds, pairs = map(option, ("styles", "table", "data", "tfds", "pairs"))
     columns = f"{option('text_column')} and {option('style_column')}"
-    if sum(_ways(source)) > 1 or not (any(_ways(source)) or source.pairs):
+    if sum(_ways(source)) > 1 or not (source.has_styles or source.pairs):
         raise UsageError(
             f"Give the text in exactly one way: {styles} with a file for each style, {table}, "
             f"{data} or {tfds}. {pairs} may stand alone, or beside one of those."

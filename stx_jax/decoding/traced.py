@@ -39,7 +39,4 @@ def jit_with_kept_trace(function: Callable[..., Any], identity: str) -> Callable
 
 @functools.cache
 def _code() -> str:
-    digest = hashlib.sha256(f"{jax.__version__} {flax.__version__}".encode())
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()
+    return storage.code_digest(Path(__file__).parents[1], f"{jax.__version__} {flax.__version__}")

@@ -9,7 +9,8 @@ import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
-from stx_jax.backbones.int8.sessions import PROVIDERS, processor, session_options
+from stx_jax import mesh
+from stx_jax.backbones.int8.sessions import PROVIDERS, session_options
 from stx_jax.backbones.linear import Weights
 
 _MICROSOFT = {"MatMulIntegerToFloat", "FusedMatMul"}
@@ -120,7 +121,8 @@ def _unsigned(levels: np.ndarray) -> np.ndarray:
 
 def _sums_in_32_bits() -> bool:
     """An x86 without VNNI sums signed products in 16 bits, which overflow."""
-    return "AVX512VNNI" in processor() or "SSE2" not in processor()
+    features = mesh.cpu_features()
+    return "AVX512VNNI" in features or "SSE2" not in features
 
 
 def _initializer(name: str, array: np.ndarray) -> TensorProto:

@@ -14,8 +14,8 @@ import numpy as np
 import onnxruntime
 from flax import traverse_util
 
-from stx_jax import storage
-from stx_jax.backbones.int8.sessions import Session, open_session, processor
+from stx_jax import mesh, storage
+from stx_jax.backbones.int8.sessions import Session, open_session
 from stx_jax.backbones.linear import Weights
 
 _MOST_KEPT = 8  # networks; those that were used longest ago go first
@@ -30,15 +30,14 @@ class Converted(NamedTuple):
 
 
 def kept(identity: str, convert: Convert) -> Converted:
-    """`identity` determines the weights. With none, or with no cache, nothing is kept."""
-    if identity:
-        root = storage.cache_directory("int8")
-        folder = root / hashlib.sha256(f"{identity} {_environment()}".encode()).hexdigest()[:32]
-        with contextlib.suppress(OSError):  # a read-only or a full cache only costs time
-            if not _is_whole(folder):
-                _add(folder, convert)
-            os.utime(folder)
-            return _opened(folder)
+    """`identity` determines the weights. With no cache, nothing is kept."""
+    root = storage.cache_directory("int8")
+    folder = root / hashlib.sha256(f"{identity} {_environment()}".encode()).hexdigest()[:32]
+    with contextlib.suppress(OSError):  # a read-only or a full cache only costs time
+        if not _is_whole(folder):
+            _add(folder, convert)
+        os.utime(folder)
+        return _opened(folder)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         _write(Path(scratch), convert)
         return _opened(Path(scratch))
@@ -86,7 +85,5 @@ def _opened(folder: Path) -> Converted:
 @functools.cache
 def _environment() -> str:
     """Weights are laid out for one processor, by one runtime, as this package's code says."""
-    digest = hashlib.sha256(f"{onnxruntime.__version__} {processor()}".encode())
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()
+    runtime = f"{onnxruntime.__version__} {mesh.cpu_features()}"
+    return storage.code_digest(Path(__file__).parents[1], runtime)

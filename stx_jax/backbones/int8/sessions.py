@@ -14,12 +14,6 @@ PROVIDERS = ["CPUExecutionProvider"]
 onnxruntime.disable_telemetry_events()
 
 
-def processor() -> list[str]:
-    """Its extensions."""
-    features = np._core._multiarray_umath.__cpu_features__  # type: ignore[attr-defined]
-    return [name for name, is_there in features.items() if is_there]
-
-
 def session_options() -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.enable_mem_pattern = 3, False

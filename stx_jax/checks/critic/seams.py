@@ -25,7 +25,7 @@ def surprisals(
     reader: Reader, texts: Sequence[tuple[Reading, Bool[np.ndarray, " tokens"]]]
 ) -> list[Surprisal]:
     """Of the chosen tokens of each text."""
-    passes: dict[tuple[int, ...], int] = {}  # a source's rewrites often share some
+    passes: dict[tuple[int, ...], int] = {}  # rewrites that differ only where masked share one
     asked = []
     for text, (reading, is_chosen) in enumerate(texts):
         chosen = np.flatnonzero(is_chosen)
