@@ -91,6 +91,23 @@ def _losses() -> list[Row]:
 # Every sentence is trained with the mean code, so no code says anything.
 _NOISE = {"model.mean_codes": 1.0, "model.naming_weight": 0, "model.code_noise": 1.0}
 _FIXED_CODE = {"decode.codes": "mean"}
+NOISE_STAND_IN = Row("onetomany", "stand-in for CAE+noise", _NOISE, _FIXED_CODE)
+_UNMASKED = {"model.hide_ordinary": 0, "model.hide_style": 0, "model.loose_masks": False}
+_NO_CODE_LOSS = {"model.donors": 0, "model.naming_weight": 0}  # both work on hidden words
+_ONLY_RECONSTRUCTION = {
+    f"model.{name}_weight": 0
+    for name in ("back_translation", "bridge", "classification", "adversarial")
+}
+_STRONG = {"model.adversarial_weight": 1, "model.discriminator_pace": 1}
+LOSS_ROWS = [
+    Row("onetomany", "losses: reconstruction alone", _ONLY_RECONSTRUCTION),
+    Row("onetomany", "losses: no masks, all", _UNMASKED | _NO_CODE_LOSS | _STRONG),
+    Row(
+        "onetomany",
+        "losses: no masks, reconstruction alone",
+        _UNMASKED | _NO_CODE_LOSS | _ONLY_RECONSTRUCTION,
+    ),
+]
 PAPERS_ROWS = [
     *_seeds(Row("onetomany", "default")),
     Row("onetomany", "Appendix E: retrieved codes", {}, {"decode.codes": "retrieved"}),
@@ -99,7 +116,8 @@ PAPERS_ROWS = [
     Row("onetomany", "Table 5: shared encoders", {"model.share_encoders": True}),
     Row("onetomany", "Table 5: shared decoder", {"model.share_decoder": True}),
     *_losses(),
-    Row("onetomany", "stand-in for CAE+noise", _NOISE, _FIXED_CODE),
+    *LOSS_ROWS,
+    NOISE_STAND_IN,
     Row(
         "onetomany",
         "stand-in for BTS+noise",
