@@ -89,7 +89,8 @@ class Dev:
         for line in self.corpus.dev[style]:
             words = vocabulary.read(line)
             evidence = vocabulary.evidence[raw.styles.index(style), words]
-            if (evidence >= _TELLING).sum() == 1:
+            is_in_style = raw.scorer.logits([line]).argmax() == raw.styles.index(style)
+            if is_in_style and (evidence >= _TELLING).sum() == 1:
                 examples.setdefault(int(words[evidence.argmax()]), line)
         return dict(list(examples.items())[:_EXAMPLES])
 

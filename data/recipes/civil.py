@@ -6,7 +6,7 @@ import regex
 
 from data.recipes import STRICT
 from stx_jax.backbones.base import Base
-from stx_jax.methods.adapter.lessons import Lessons, strengths
+from stx_jax.methods.adapter.lessons import Lessons, lexicon_of, strengths
 from stx_jax.methods.adapter.steering import Controls
 from stx_jax.methods.pretrained.packer import Example
 from stx_jax.text.edits import plainly
@@ -33,9 +33,9 @@ def pairs(folder: Path) -> list[tuple[str, str]]:
     return kept
 
 
-def lessons(base: Base, folder: Path) -> Lessons:
+def lessons(base: Base, data: Path) -> Lessons:
     """The sources are tokenised and in lower case, which must not be what tells them apart."""
-    found, controls, taught, judged = pairs(folder), Controls(len(STYLES)), [], []
+    found, controls, taught, judged = pairs(data / "paradetox"), Controls(len(STYLES)), [], []
     for index, ((toxic, neutral), strength) in enumerate(zip(found, strengths(found), strict=True)):
         neutral = _closed(toxic, neutral)
         if index % 2:
@@ -46,7 +46,7 @@ def lessons(base: Base, folder: Path) -> Lessons:
         judged.append(Example(neutral, "", (NEUTRAL,), (TOXIC,)))
         if index % 7 == 0:  # so that it learns to leave a civil sentence alone
             taught.append(Example(neutral, neutral, (NEUTRAL,), (TOXIC,), controls(NEUTRAL, 0.5)))
-    return Lessons(base, taught, judged, len(STYLES))
+    return Lessons(base, taught, judged, len(STYLES), lexicon=lexicon_of(taught, controls, 1))
 
 
 def _closed(toxic: str, neutral: str) -> str:

@@ -13,7 +13,7 @@ from jaxtyping import Array, PRNGKeyArray
 
 from data.recipes import civil, tone
 from data.recipes.faults import Faults
-from data.recipes.labels import ROOT, Row, read_rows
+from data.recipes.labels import Row, critics_rows
 from data.recipes.sloppiness import sloppier
 from stx_jax.api.model import load_rewriter
 from stx_jax.backbones.hub import Pretrained
@@ -29,7 +29,6 @@ from stx_jax.text.edits import Span
 from stx_jax.text.prose import attach_marks
 from stx_jax.training.fitting import LEARNT, Fitting, Objective
 
-LABELS = ROOT / "data" / "tone_critic" / "labels.jsonl"
 STEPS = 800
 _ROW_LENGTH, _MISFITS = 160, 6
 _REAL, _CIVIL, _FAULTY = 0.6, 0.12, 0.5  # chances
@@ -55,11 +54,6 @@ class Claim(NamedTuple):
     words: Span | None = None  # of the hypothesis, that are unsupported
 
 
-def _labelled(for_fitting: bool) -> list[Row]:
-    """One line in four fits the confidence, and the rest train the network."""
-    return [row for row in read_rows(LABELS) if (row.line % 4 == 0) == for_fitting]
-
-
 def _real(row: Row, data: Path) -> Iterator[Claim]:
     assert row.answers
     (source, rewrite), (grammar, meaning, _, _) = row.texts(data), row.answers
@@ -71,7 +65,7 @@ def _real(row: Row, data: Path) -> Iterator[Claim]:
 
 
 def _claims(data: Path) -> tuple[list[Claim], list[tuple[str, str]], list[tuple[str, str]]]:
-    real = [claim for row in _labelled(False) for claim in _real(row, data)]
+    real = [claim for row in critics_rows(False) for claim in _real(row, data)]
     columns = "literal", "literal", "formal", "formal", "plain", "elevated", "recast", "reworded"
     pairs = [(row["source"], row[name]) for row in tone.rows() for name in columns if name in row]
     pairs += [(row["elevated"], row["plain"]) for row in tone.rows() if "elevated" in row]
@@ -141,7 +135,7 @@ def train(data: Path, steps: int, workdir: epath.Path, out: epath.Path) -> None:
 def calibrate(data: Path, models: Path) -> None:
     entailment, parts, answers = reader.Entailment(models / "guard"), [], []
     for style, group in itertools.groupby(
-        sorted(_labelled(True), key=lambda r: r.to), lambda r: r.to
+        sorted(critics_rows(True), key=lambda r: r.to), lambda r: r.to
     ):
         rewriter, _ = load_rewriter(models / _WRITERS[style], {"rewrite.reviews": 0})
         critic, rows = EntailmentCritic(entailment, rewriter.scorer), list(group)

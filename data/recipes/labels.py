@@ -60,6 +60,12 @@ def read_rows(path: Path) -> list[Row]:
     return [Row(**json.loads(line)) for line in lines]
 
 
+def critics_rows(for_fitting: bool) -> list[Row]:
+    """One line in four fits the critic's confidence, and the rest train networks."""
+    rows = read_rows(ROOT / "data" / "tone_critic" / "labels.jsonl")
+    return [row for row in rows if (row.line % 4 == 0) == for_fitting]
+
+
 def write_rows(path: Path, rows: Sequence[Row]) -> None:
     fields = ({k: v for k, v in vars(row).items() if v is not None} for row in rows)
     storage.write_text(path, "".join(json.dumps(row) + "\n" for row in fields))

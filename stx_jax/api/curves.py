@@ -46,10 +46,20 @@ def strength_curve(
 ) -> list[StrengthPoint]:
     points = []
     for strength in STRENGTHS:
+        if not all(_was_trained(rewriter, target, strength) for _, target in directions):
+            continue
         scores = scorer.score(_outputs(rewriter, scorer, directions, strength=strength))
         shown = (scores[name] for name in ("accuracy", "bleu", "self_bleu", "lines"))
         points.append(StrengthPoint(strength, *shown))
     return points
+
+
+def _was_trained(rewriter: Rewriter, style: str, strength: float) -> bool:
+    try:
+        rewriter.check(Options(style, strength=strength))
+    except UsageError:
+        return False
+    return True
 
 
 def latents(rewriter: Rewriter, scorer: Scorer, directions: Sequence[Direction]) -> list[Latents]:

@@ -92,7 +92,7 @@ def _examples(
             form, controls = prepared.vocabulary.form, np.eye(count)[new].tolist()
             texts = [[shown(text, form) for text in pair[order]] for pair in pairs]
         else:
-            controls = Controls(count, config["model"]["codes"])(new, config["decode"]["strength"])
+            controls = Controls(count, config["model"]["voices"])(new, config["decode"]["strength"])
             texts = [list(map(plainly, pair[order])) for pair in pairs]
         examples += [Example(a, b, (old,), (new,) * (a != b), controls) for a, b in texts]
     return examples

@@ -17,8 +17,7 @@ from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import Pretrained
 from stx_jax.config import MIN_SENTENCES, ModelSettings, Recipe
 from stx_jax.errors import UsageError, option
-from stx_jax.methods.adapter.lessons import Lessons, strengths
-from stx_jax.methods.adapter.lexicon import Lexicon
+from stx_jax.methods.adapter.lessons import Lessons, lexicon_of, strengths
 from stx_jax.methods.adapter.steering import Controls
 from stx_jax.methods.pretrained.memory import check_training_memory
 from stx_jax.methods.pretrained.packer import Example
@@ -101,10 +100,7 @@ def teach(
     steps = claim.plan["steps"]
     _log.info("The student learns %s pairs in %d steps", f"{len(taught):,}", steps)
     learnt = fitting.run(steps, claim.directory.path)
-    lexicon = Lexicon.learn((pair[:2] for pair in taught), MIN_SENTENCES)
-    return tuning.adapter_model(
-        student.base, teacher.styles, student.fields, learnt, steps, lexicon
-    )
+    return tuning.adapter_model(lessons, teacher.styles, student.fields, learnt, steps)
 
 
 def _rewrite(
@@ -167,7 +163,7 @@ def _lessons(
     student: Student, styles: Sequence[str], taught: Sequence[Taught], text: TeachersText
 ) -> Lessons:
     """Between two styles with text, every pair is also learnt backwards, towards a real line."""
-    controls, pairs, judged = Controls(len(styles), student.settings.model.codes), [], []
+    controls, pairs, judged = Controls(len(styles), student.settings.model.voices), [], []
     for number, (pair, strength) in enumerate(zip(taught, strengths(taught), strict=True)):
         old, new = map(styles.index, pair[2:])
         forms = list(zip(*(text.forms(plainly(side)) for side in pair[:2]), strict=True))
@@ -182,4 +178,5 @@ def _lessons(
         judged += [
             Example(plainly(x), "", (styles.index(style),), others) for x in text.lines[style]
         ]
-    return Lessons(student.base, pairs, judged, len(styles))
+    lexicon = lexicon_of(pairs, controls, 2 * MIN_SENTENCES)  # a pair may be there both ways
+    return Lessons(student.base, pairs, judged, len(styles), lexicon=lexicon)

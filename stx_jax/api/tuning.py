@@ -13,7 +13,6 @@ import numpy as np
 from jaxtyping import Array, PRNGKeyArray
 
 from stx_jax import mesh
-from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import PIN
 from stx_jax.backbones.linear import Weights
 from stx_jax.config import (
@@ -28,13 +27,15 @@ from stx_jax.contracts import Batch, Metrics, Params
 from stx_jax.methods.adapter.config import RECIPE
 from stx_jax.methods.adapter.lessons import Lessons
 from stx_jax.methods.adapter.lexicon import LEXICON, Lexicon
+from stx_jax.methods.adapter.method import Adapted
+from stx_jax.methods.adapter.style_encoder import StyleEncoder
 from stx_jax.methods.pretrained import model
 from stx_jax.methods.settings import freeze, with_fields
 from stx_jax.run.model import Prepared, Trained
 from stx_jax.training.fitting import LEARNT, Fitting, Objective
 
 _log = logging.getLogger(__name__)
-_FEWEST_STEPS, _CLOSING_SECONDS = 4, 8
+_FEWEST_STEPS, _CLOSING_SECONDS = 4, 15
 
 
 def fitting(lessons: Lessons, recipe: Recipe, start: Weights | int) -> Fitting:
@@ -55,18 +56,18 @@ def fitting(lessons: Lessons, recipe: Recipe, start: Weights | int) -> Fitting:
 
 
 def adapter_model(
-    base: Base,
-    styles: Sequence[str],
-    fields: Mapping[str, Any],
-    learnt: Weights,
-    step: int,
-    lexicon: Lexicon,
+    lessons: Lessons, styles: Sequence[str], fields: Mapping[str, Any], learnt: Weights, step: int
 ) -> tuple[Prepared, Trained]:
     """The adapters are kept in half precision, which halves the model."""
+    base, lexicon = lessons.packer.base, lessons.lexicon or Lexicon({}, {}, {})
     tables = {PIN: base.files.pin.to_bytes(), LEXICON: lexicon.to_bytes()}
     settings = with_fields(freeze({"method": "adapter"}), {"model.base": base.files.name, **fields})
-    halved = learnt | {"adapters": jax.tree.map(np.float16, learnt["adapters"])}
-    return Prepared(settings.to_dict(), tuple(styles), tables), Trained(step, {LEARNT: halved})
+    params = {LEARNT: learnt | {"adapters": jax.tree.map(np.float16, learnt["adapters"])}}
+    writer = Adapted(settings, styles, tables)
+    targets = [(pair.target, writer.controls.way(pair.controls)) for pair in lessons.pairs]
+    encoder = StyleEncoder.fit(targets, writer.controls, functools.partial(writer.pooled, params))
+    trained = Trained(step, params, encoder._asdict())
+    return Prepared(settings.to_dict(), tuple(styles), tables), trained
 
 
 def recipe_and_fields(overrides: Mapping[str, Any]) -> tuple[Recipe, dict[str, Any]]:

@@ -13,7 +13,7 @@ from stx_jax.config import DataConfig, ModelSettings, NoFields, RewriteConfig, S
 from stx_jax.contracts import Batch, Candidate, Dial, Params, Request, Tables, Update
 from stx_jax.corpora.cleaning import MAX_WORDS
 from stx_jax.corpora.corpus import Corpus
-from stx_jax.errors import UsageError
+from stx_jax.errors import UsageError, option
 from stx_jax.run.model import Prepared
 from stx_jax.style.encoded import EncodedText
 from stx_jax.style.scorer import Judge
@@ -34,6 +34,7 @@ class Writer(abc.ABC):
     knows_more_words: ClassVar[bool] = True  # than its corpus has
     # It rewords whole sentences, so names and numbers are checked and not held in their places.
     rewords: ClassVar[bool] = False
+    draws: ClassVar[bool] = False  # it is asked for one version at a time, with `Request.draw`
     warmed_counts: ClassVar[tuple[int, ...]] = (1, 2)  # each `n` that has programs of its own
     # If its rewrites vary with the seed, the fields that make it draw a single one.
     one_draw: ClassVar[Mapping[str, Any]] = {}
@@ -57,6 +58,19 @@ class Writer(abc.ABC):
 
     def dial(self, tables: Tables) -> Dial:
         return Dial((0.0,))
+
+    def check_strength(self, tables: Tables, style: str, strength: float) -> None:
+        """Refuses one, above 0, that it was not trained for."""
+        if strength < 1 and len(self.dial(tables).levels) == 1:
+            raise UsageError(
+                f"This model was trained for a single strength. Leave {option('strength')} out."
+            )
+
+    def degrees(
+        self, params: Params, tables: Tables, texts: Sequence[str]
+    ) -> Float[np.ndarray, "texts styles"] | None:
+        """If it was trained on grades, the strength at which it would have written each text."""
+        return None
 
     def judge(self, params: Params) -> Judge | None:
         """A model with no corpus has no other way to score style."""

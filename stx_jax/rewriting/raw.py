@@ -26,6 +26,7 @@ class RawRewriter(Rewriter):
         options: Options,
         protected: Sequence[Sequence[Span]] | None = None,
     ) -> list[Result]:
+        self.check(options)
         guessed = [options.source or ""] * len(texts)
         if not options.source:
             guessed = [self.styles[style] for style in self.scorer.logits(texts).argmax(axis=1)]

@@ -11,6 +11,7 @@ from stx_jax.checks.critic.critic import Critic
 from stx_jax.checks.entailment import reader
 from stx_jax.checks.entailment.critic import EntailmentCritic
 from stx_jax.checks.facts import FactCheck
+from stx_jax.checks.intensity import is_no_stronger
 from stx_jax.checks.limits import oversteps
 from stx_jax.checks.protocol import Check, barring
 from stx_jax.checks.review import AnyCritic, Reviewer
@@ -24,16 +25,19 @@ from stx_jax.rewriting.confidence import if_sure, with_confidence
 from stx_jax.rewriting.dial import level_at
 from stx_jax.rewriting.guards import CorpusGuards, Guards, RewordingGuards
 from stx_jax.rewriting.options import Options
-from stx_jax.rewriting.planning import Planner
+from stx_jax.rewriting.planning import MAX_CHARACTERS, Planner
 from stx_jax.rewriting.ranking import Scored
 from stx_jax.rewriting.results import Result
 from stx_jax.rewriting.search import Generate, Search
 from stx_jax.rewriting.stopping import in_steps
+from stx_jax.rewriting.versions import versions
 from stx_jax.run.model import Prepared, Trained
 from stx_jax.style.scorer import Judge, StyleScorer
 from stx_jax.text.edits import Span
+from stx_jax.text.views import as_read
 
 _WARMED_WORDS = (3, 9, 13, 16, 24, 36, 48, 64, 100)
+_WRONG_STYLE = 0.15  # an example with less chance of the wanted style is in another
 
 
 class Rewriter:
@@ -64,7 +68,8 @@ class Rewriter:
         if classifier := prepared.classifier:
             self.style_scorer = classifier
             self.guards = CorpusGuards(classifier, writer.knows_more_words)
-            self._rules.append(barring(functools.partial(is_incoherent, classifier.vocabulary)))
+            for rule in is_incoherent, is_no_stronger:
+                self._rules.append(barring(functools.partial(rule, classifier.vocabulary)))
             keeps_claims = not classifier.vocabulary.styles_are_opinions
         self.form = self.guards.vocabulary.form
         self._rules.append(facts := FactCheck(self.guards.vocabulary, keeps_claims))
@@ -95,6 +100,7 @@ class Rewriter:
         protected: Sequence[Sequence[Span]] | None = None,
     ) -> list[Result]:
         """A rewrite's whole way: sentences, candidates, checks, rank and edits."""
+        self.check(options)
         plans = self._plan(texts, protected or [()] * len(texts), options)
         requests = [request for plan in plans for request in plan.requests.values()]
         ranked = iter(in_steps(lambda some: self.search(some, self.levels(options)), requests))
@@ -106,14 +112,34 @@ class Rewriter:
             for result, plan in zip(results, plans, strict=True)
         ]
 
+    def check(self, options: Options) -> None:
+        """What `Options.check` cannot know without the model."""
+        if options.strength:
+            self.writer.check_strength(self.tables, options.to, options.strength)
+        if not options.like:
+            return
+        like, example = option("like"), as_read(options.like)
+        if len(example) > MAX_CHARACTERS or not self.writer.fits(example):
+            raise UsageError(f"{like} is too long. Give one sentence in the wanted style.")
+        (chances,) = self.scorer.probabilities([example])
+        if chances[self.styles.index(options.to)] < min(_WRONG_STYLE, chances.max()):
+            raise UsageError(
+                f"{like} reads as {self.styles[chances.argmax()]}. Give a sentence that is "
+                f"{options.to}, as the rewrites should be."
+            )
+
     def search(self, requests: Sequence[Request], levels: Sequence[float]) -> list[list[Scored]]:
         only_towards = len(levels) == 1 and self.config.rank
         checks = list(self._rules)
         if self.style_scorer:
-            checks.append(StyleCheck(self.style_scorer, self.styles, self.config, only_towards))
+            degrees = functools.partial(self.writer.degrees, self.params, self.tables)
+            checks.append(
+                StyleCheck(self.style_scorer, self.styles, self.config, only_towards, degrees)
+            )
         if self._judge:
             checks.append(PurityCheck(self._judge, self.styles))
-        return Search(self.generate, checks, self.critic, self.config, self.form)(requests, levels)
+        search = Search(self.generate, checks, self.critic, self.config, self.form)
+        return versions(search, requests, levels) if self.writer.draws else search(requests, levels)
 
     def levels(self, options: Options) -> Sequence[float]:
         """The writer's own levels to try, in order."""

@@ -54,7 +54,7 @@ class Search:
             lacking = [sentence for sentence in sentences if not self._has_enough(sentence)]
             for sentence in lacking:
                 sentence.request = dataclasses.replace(sentence.request, level=level)
-                sentence.seen = set(sentence.found)
+                sentence.seen = {*sentence.found, *sentence.request.others}
             # With one level there is no climbing, so a writer's choice to do nothing stands.
             self._ask(dict.fromkeys(lacking), attempt, may_abstain=len(levels) == 1)
             best = {s: max(s.found.values(), key=lambda c: c.value) for s in lacking if s.found}

@@ -10,6 +10,7 @@ from stx_jax.text.english import COURTESIES, NEGATIONS
 _WORD = regex.compile(r"n't|\p{L}+?(?=n't)|\p{L}+")
 _ENDING = regex.compile(r"(?<=\w{4})(?:s|ed|ing)$")
 _OPINION = 1.0  # words of a smaller valence, such as "number" and "card", state none
+_BOOST = 0.3
 
 
 @functools.cache
@@ -31,3 +32,17 @@ def states_an_opinion(text: str, polarity: int = 0) -> bool:
     if any(valences()[word] * polarity >= 0 for word in (*words, *stems) if word in valences()):
         return True
     return not NEGATIONS.isdisjoint(words) and "please" not in words
+
+
+@functools.cache
+def intensifiers() -> frozenset[str]:
+    from vaderSentiment.vaderSentiment import BOOSTER_DICT
+
+    return frozenset(word for word, boost in BOOSTER_DICT.items() if boost > 0)
+
+
+def intensity(text: str, polarity: int) -> float:
+    """The valence of its strongest praise or blame, and a little for each intensifier."""
+    words = set(_WORD.findall(text.lower()))
+    strongest = max([0.0, *(polarity * valences().get(word, 0.0) for word in words)])
+    return strongest + _BOOST * len(words & intensifiers())

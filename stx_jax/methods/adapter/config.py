@@ -9,7 +9,7 @@ from stx_jax.config import OptimizerSpec, Recipe, RewriteConfig, TrainConfig, wi
 class ModelConfig:
     base: str = "facebook/bart-base"
     rank: int = within(16, 1, 512)
-    codes: int = within(0, 0, 16)  # further ways to word a sentence, beside the usual one
+    voices: int = within(0, 0, 16)  # further ways to build a sentence, beside the usual one
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,6 +19,9 @@ class DecodeConfig:
     hold: float = within(0.0, 0, 100)  # nats, for going on with the source
     novelty: float = within(1.5, 0, 100)  # nats, for a word that nothing in the source calls for
     shortlist: bool = True  # a rare word of that kind cannot be written at all
+    codes: bool = True  # further versions take other style codes
+    temperature: float = within(0.0, 0, 10)  # at which further versions are sampled
+    repetition: float = within(2.0, 0, 100)  # nats, for a new word that an earlier version has
 
 
 @dataclasses.dataclass(frozen=True)

@@ -13,17 +13,23 @@ from jaxtyping import Float, Int
 from stx_jax.backbones.base import Base
 from stx_jax.contracts import Batch
 from stx_jax.errors import UsageError
+from stx_jax.methods.adapter.lexicon import Lexicon
+from stx_jax.methods.adapter.steering import Controls, with_words
 from stx_jax.methods.pretrained.packer import Example, Packer, pairs_per_row
 
 Variation = Callable[[Example, np.random.Generator], Example]
 _ROW_TOKENS, _COMMON_TOKENS = 112, 4096
 _SWAPPED = 0.5  # the chance for each name and number
+_CODED, _MISFIT, _ONLY_MISFIT = 0.25, 0.5, 0.1  # chances, for a pair to come with a code's words
 _NAME = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{Ll}{2,}\b")
 _NUMBER = regex.compile(r"(?<![\d.,:])[1-9]\d{1,5}(?![.,:]?\d|st|nd|rd|th)")
 
 
 class Lessons:
-    """Pairs come in turn, and sentences that are only `judged` fill each row up."""
+    """Pairs come in turn, and sentences that are only `judged` fill each row up.
+
+    With a `lexicon`, some pairs come with their target's style words, as a code gives them.
+    """
 
     def __init__(
         self,
@@ -32,7 +38,9 @@ class Lessons:
         judged: Sequence[Example],
         styles: int,
         vary: Variation = lambda example, random: example,
+        lexicon: Lexicon | None = None,
     ) -> None:
+        self.lexicon = lexicon
         sides = [base.encode(side) for side in zip(*(pair[:2] for pair in pairs), strict=True)]
         sizes = [max(map(len, both)) for both in zip(*sides, strict=True)]
         self.pairs = [p for p, size in zip(pairs, sizes, strict=True) if size <= base.longest]
@@ -60,7 +68,8 @@ class Lessons:
     def row(self, random: np.random.Generator, number: int) -> Batch:
         def pairs() -> Iterator[Example]:
             for turn in itertools.count(int(number * self.pairs_per_row)):
-                yield self._vary(self._with_swaps(self._pair(turn), random), random)
+                pair = self._vary(self._with_swaps(self._pair(turn), random), random)
+                yield self._with_code(pair, random)
 
         judged = (self._judged[int(random.integers(len(self._judged)))] for _ in itertools.count())
         room = self.packer.source_length
@@ -69,6 +78,16 @@ class Lessons:
     def _pair(self, turn: int) -> Example:
         epoch, place = divmod(turn, len(self._pool))
         return self._pool[int(self._order(epoch, len(self._pool))[place])]
+
+    def _with_code(self, pair: Example, random: np.random.Generator) -> Example:
+        """Another target's words are mixed in, so that a word is used only where it fits."""
+        if not self.lexicon or random.random() > _CODED:
+            return pair
+        other = self.pairs[random.integers(len(self.pairs))]
+        words = self.lexicon.code_words(pair.target) * (random.random() > _ONLY_MISFIT)
+        words += self.lexicon.code_words(other.target)[: 2 * (random.random() < _MISFIT)]
+        mixed = [words[index] for index in random.permutation(len(words))]
+        return pair._replace(context=with_words(pair.context, mixed))
 
     def _with_swaps(self, pair: Example, random: np.random.Generator) -> Example:
         """Other names and numbers on both sides, so that copying is the only way to get them."""
@@ -88,6 +107,11 @@ class Lessons:
 
         source, target = (regex.sub(r"\p{L}+|\d+", swapped, side) for side in pair[:2])
         return pair._replace(source=source, target=target)
+
+
+def lexicon_of(pairs: Sequence[Example], controls: Controls, fewest_sentences: int) -> Lexicon:
+    named = ((pair.source, pair.target, controls.way(pair.controls).name) for pair in pairs)
+    return Lexicon.learn(named, fewest_sentences)
 
 
 def strengths(pairs: Sequence[Sequence[str]]) -> Float[np.ndarray, " pairs"]:

@@ -1,5 +1,6 @@
 """Rewrites with a base and its adapters."""
 
+import dataclasses
 import functools
 import threading
 from collections.abc import Callable, Sequence
@@ -15,12 +16,15 @@ from stx_jax.backbones.hub import PIN, Pin, Pretrained
 from stx_jax.config import ModelSettings
 from stx_jax.contracts import Candidate, Dial, Params, Request, Tables
 from stx_jax.decoding.drafted import Search
-from stx_jax.methods.adapter import config
+from stx_jax.errors import UsageError, option
+from stx_jax.methods.adapter import codes, config
+from stx_jax.methods.adapter.codes import Code
 from stx_jax.methods.adapter.lexicon import LEXICON, Lexicon
-from stx_jax.methods.adapter.steering import Controls, context
+from stx_jax.methods.adapter.steering import Controls, Way, context, with_words
+from stx_jax.methods.adapter.style_encoder import Pooled, StyleEncoder, pooled
 from stx_jax.methods.adapter.wording import Wording
 from stx_jax.methods.pretrained import model
-from stx_jax.methods.pretrained.adjustment import Adjustment, spellings
+from stx_jax.methods.pretrained.adjustment import Adjustment, repetitions, spellings
 from stx_jax.methods.pretrained.surface import UNSPELT
 from stx_jax.methods.protocol import Writer
 from stx_jax.style.scorer import Judge, StyleScorer
@@ -30,16 +34,16 @@ from stx_jax.text.edits import as_typed, plainly
 _PLAN = Plan(((32, 3), (6, 8), (1, 16)), 4, 16, (48, 256), (32, 128))
 _STRENGTHS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _CAUTION = 2.5  # nats
+_BEYOND = 0.25  # how far a strength may lie from those of training
 _LONGEST = 120  # tokens in a sentence
 _REMEMBERED = 4096  # texts; the plan, the checks and the critic all ask about the same ones
 Logits = Float[np.ndarray, "texts styles"]
 
 
-class _Way(NamedTuple):
+class _Try(NamedTuple):
     """One search."""
 
     strength: float
-    code: int = 0
     hold: float = 0.0  # beyond the config's
     branches: int = 0
 
@@ -63,27 +67,56 @@ class Adapted(Writer):
     model_config: ClassVar[type] = config.ModelConfig
     decode_config: ClassVar[type] = config.DecodeConfig
     rewrite_config: ClassVar[type] = config.RewordingConfig
-    rewords = True
+    options = frozenset({"like"})
+    one_draw: ClassVar = {"rewrite.rank": False}
+    rewords = draws = True
 
     def __init__(self, settings: ModelSettings, styles: Sequence[str], tables: Tables) -> None:
         super().__init__(settings, styles, tables)
         self.base = Base(Pretrained.from_pin(Pin.from_bytes(tables[PIN])))
-        self.controls = Controls(len(styles), settings.model.codes)
-        lexicon, decode = Lexicon.from_bytes(tables[LEXICON]), settings.decode
-        self._wording = Wording(self.base, lexicon, decode.novelty, decode.shortlist)
+        self.controls = Controls(len(styles), settings.model.voices)
+        self._lexicon, decode = Lexicon.from_bytes(tables[LEXICON]), settings.decode
+        self._wording = Wording(self.base, self._lexicon, decode.novelty, decode.shortlist)
         self._loading, self._loaded = threading.Lock(), list[tuple[Params, Engine]]()
 
     def generate(
         self, params: Params, tables: Tables, requests: Sequence[Request]
     ) -> list[list[Candidate]]:
         vectors = np.asarray(model.steering(self.base.config, params["learnt"]), np.float32)
-        tasks = [self._tasks(request, vectors) for request in requests]
+        liked = {like: self._encoded(params, tables, like) for like in {r.like for r in requests}}
+        tasks = [self._tasks(r, self._code(r, liked[r.like]), vectors) for r in requests]
         self._engine(params).generate([task for some in tasks for task in some])
         return list(map(self._candidates, requests, tasks))
 
     def dial(self, tables: Tables) -> Dial:
         first = int(np.searchsorted(_STRENGTHS, self.settings.decode.strength))
-        return Dial(_STRENGTHS, first)
+        return Dial(_STRENGTHS, first, intense=_STRENGTHS[-1:])
+
+    def check_strength(self, tables: Tables, style: str, strength: float) -> None:
+        least, most = StyleEncoder.of(tables).learnt_strengths[self.styles.index(style)]
+        if not least - _BEYOND <= strength <= most + _BEYOND:
+            known = (
+                "no strengths" if np.isnan(least) else f"strengths from {least:.2g} to {most:.2g}"
+            )
+            raise UsageError(
+                f"For {style}, this model was trained on {known}, so {strength:g} is out of its "
+                f"reach. Leave {option('strength')} out."
+            )
+
+    def degrees(self, params: Params, tables: Tables, texts: Sequence[str]) -> Logits:
+        return self.pooled(params, texts) @ StyleEncoder.of(tables).strengths
+
+    def latents(
+        self, params: Params, requests: Sequence[Request]
+    ) -> Float[np.ndarray, "requests latent"]:
+        """Its decoder reads no single vector, so these are the encoder's of what it writes."""
+        moved = [request for request in requests if request.level]
+        written = dict(zip(moved, self.generate(params, {}, moved), strict=True))
+        texts = [found[0].text if (found := written.get(r)) else r.text for r in requests]
+        return self.pooled(params, texts)[:, :-1]
+
+    def pooled(self, params: Params, texts: Sequence[str]) -> Pooled:
+        return pooled(self._states(params, texts))
 
     def judge(self, params: Params) -> Judge:
         measure = functools.partial(self._style_logits, params)
@@ -95,31 +128,47 @@ class Adapted(Writer):
     def warmup(self, params: Params, tables: Tables, requests: Sequence[Request]) -> None:
         self._engine(params).compile()
 
-    def _tasks(self, request: Request, vectors: Float[np.ndarray, "controls width"]) -> list[Task]:
+    def _encoded(self, params: Params, tables: Tables, example: str) -> Code | None:
+        if not example:
+            return None
+        voice = (self.pooled(params, [example]) @ StyleEncoder.of(tables).voices).argmax()
+        return Code(int(voice), self._lexicon.code_words(example))
+
+    def _code(self, request: Request, liked: Code | None) -> Code:
+        if liked or not self.settings.decode.codes:
+            return liked or Code()
+        return codes.drawn(request, self.controls.voices, self._lexicon)
+
+    def _tasks(
+        self, request: Request, code: Code, vectors: Float[np.ndarray, "controls width"]
+    ) -> list[Task]:
         base, style, decode = self.base, self.styles.index(request.target), self.settings.decode
-        around = context(request.before, request.after)
-        draft, around_tokens = base.encode([plainly(request.text), plainly(around)])
+        around = with_words(plainly(context(request.before, request.after)), code.words)
+        draft, around_tokens = base.encode([plainly(request.text), around])
         source, ended = base.as_source(draft, around_tokens), (*draft, base.end)
-        avoided, costs = spellings(base, request.avoid), self._wording.costs(request.text, draft)
-        longest = min(room_for(max(len(draft), 24)), base.config.max_positions)
-        margin, tasks = decode.margin + np.log(request.count), []
-        for strength, code, hold, branches in self._ways(request):
-            adjust = Adjustment(ended, decode.hold + hold, {}, avoided)
+        pushed = repetitions(base, request, decode.repetition)
+        adjust = Adjustment(ended, decode.hold, pushed, spellings(base, request.avoid))
+        if decode.temperature and (request.draw or request.seed):
+            seed = int(codes.generator_for(request, request.draw).integers(2**32))
+            adjust = dataclasses.replace(adjust, temperature=decode.temperature, seed=seed)
+        longest, tasks = min(room_for(max(len(draft), 24)), base.config.max_positions), []
+        for strength, hold, branches in self._tries(request):
+            held = dataclasses.replace(adjust, hold=decode.hold + hold)
             search = Search(
-                base.prompt, ended, longest, (branches,) * bool(branches), margin, adjust
+                base.prompt, ended, longest, (branches,) * bool(branches), decode.margin, held
             )
-            steering = self.controls(style, strength, code) @ vectors
-            tasks.append(Task(source, search, steering, costs=costs))
+            way = Way(style, strength, code.voice)
+            free = (*code.words, *self._lexicon.frames.get(way.name, ()))
+            costs = self._wording.costs(request.text, draft, free)
+            tasks.append(Task(source, search, self.controls(*way) @ vectors, costs=costs))
         return tasks
 
-    def _ways(self, request: Request) -> list[_Way]:
-        """One rewrite is the greedy path. More are its deviations, and the other codes' paths."""
-        strength, more = request.level, request.count - 1
-        if request.is_retry:  # most faults are liberties, so two searches keep nearer the source
-            held = (_Way(each, hold=_CAUTION) for each in (strength, strength / 2))
-            return [_Way(strength, branches=3), *held]
-        codes = range(min(more, self.controls.codes) + 1)
-        return [_Way(strength, code, branches=more if code else 2 * more) for code in codes]
+    def _tries(self, request: Request) -> list[_Try]:
+        """The greedy path, and its deviations where that has failed."""
+        strength = request.level
+        if request.is_retry:  # most faults are liberties, so one search keeps nearer the source
+            return [_Try(strength, branches=3), _Try(strength, hold=_CAUTION)]
+        return [_Try(strength, branches=2 * (request.misses > 1))]
 
     def _candidates(self, request: Request, tasks: Sequence[Task]) -> list[Candidate]:
         written = (
@@ -134,10 +183,14 @@ class Adapted(Writer):
         ]
 
     def _style_logits(self, params: Params, texts: Sequence[str]) -> Logits:
-        base, judge = self.base, jax.device_get(params["learnt"]["judge"])
+        judge = jax.device_get(params["learnt"]["judge"])
+        return model.style_logits(judge, self._states(params, texts))
+
+    def _states(self, params: Params, texts: Sequence[str]) -> list[Float[np.ndarray, "_ width"]]:
+        base = self.base
         tokens = base.encode(list(map(plainly, texts)))
         sources = [base.as_source(ids[: min(base.longest, _LONGEST)]) for ids in tokens]
-        return model.style_logits(judge, self._engine(params).encode(sources))
+        return self._engine(params).encode(sources)
 
     def _engine(self, params: Params) -> Engine:
         """Made once for each set of parameters, since it holds the base with them merged in."""

@@ -37,10 +37,11 @@ class Wording:
         costs[base.end], is_listed[base.end] = 0, True
         self.shortlist = Shortlist(np.flatnonzero(is_listed).tolist(), costs[is_listed].tolist())
 
-    def costs(self, text: str, tokens: Sequence[int]) -> dict[int, float]:
+    def costs(self, text: str, tokens: Sequence[int], free: Sequence[str] = ()) -> dict[int, float]:
         """The most needed come first, should there be no room for all."""
         costs, words = dict.fromkeys(tokens, 0.0), dict.fromkeys(WORD.findall(text))
         costs |= dict.fromkeys((token for word in words for token in self._forms(word)), 0.0)
+        costs |= {token: 0.0 for word in free for token in self._forms(word)}
         for word in words:
             for token, cost in self._of_word(word.lower()):
                 costs[token] = min(cost, costs.get(token, cost))

@@ -24,6 +24,7 @@ class DecodeConfig:
     shortlist: bool = True  # a rare token that neither the corpus nor the source has is left out
     judge_weight: float = within(2.0, 0)
     leftover_weight: float = within(2.0, 0)
+    repetition: float = within(6.0, 0, 100)  # nats, for a new word that an earlier version has
 
 
 # For `start_from`. A correction may teach a word that the corpus lacks.

@@ -13,7 +13,7 @@ from stx_jax.backbones.shortlist import COMMON_TOKENS, Shortlist
 from stx_jax.contracts import Candidate, Request
 from stx_jax.decoding.drafted import Hypothesis, Search
 from stx_jax.methods.pretrained import model
-from stx_jax.methods.pretrained.adjustment import Adjustment, spellings
+from stx_jax.methods.pretrained.adjustment import Adjustment, repetitions, spellings
 from stx_jax.methods.pretrained.config import DecodeConfig
 from stx_jax.methods.pretrained.flaws import count_flaws, count_made_up
 from stx_jax.methods.pretrained.surface import UNSPELT, Surface, shown
@@ -59,10 +59,11 @@ class Generator:
         words = self._vocabulary.ids(base.decode([t], UNSPELT).strip().lower() for t in draft)
         push = style_share(request.level) * config.leftover_weight + max(request.level, 0)
         pushed = dict(zip(draft, (push * self._excess(words, request)).tolist(), strict=True))
+        pushed |= repetitions(base, request, config.repetition)
         adjust = Adjustment(ended, max(-request.level, 0), pushed, spellings(base, request.avoid))
         rounds = 1 if request.draft else config.rounds
-        branches = (config.branches + 2 * (request.count - 1 + request.is_retry),) * rounds
-        margin = config.margin + 3 * np.log(request.count)
+        more = config.branches * (not request.draw) + 2 * (request.misses + request.is_retry)
+        branches, margin = (more,) * rounds, config.margin + 2 * request.misses
         search = Search(base.prompt, ended, room_for(len(draft)), branches, margin, adjust)
         steering = self._steering[self._vocabulary.styles.index(request.target)]
         text = request.draft or request.text  # any of its words may come first, or no longer

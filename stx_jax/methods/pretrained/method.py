@@ -48,7 +48,7 @@ class FineTuned(Method):
     model_config: ClassVar[type] = config.ModelConfig
     decode_config: ClassVar[type] = config.DecodeConfig
     presets: ClassVar[Variants] = config.PRESETS
-    learns_pairs, fewest_steps = True, 30
+    learns_pairs, draws, fewest_steps = True, True, 30
 
     @classmethod
     def check(cls, settings: Settings) -> None:

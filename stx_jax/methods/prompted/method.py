@@ -18,7 +18,7 @@ from stx_jax.contracts import Candidate, Dial, Params, Request, Tables
 from stx_jax.decoding.drafted import Prefix, Search
 from stx_jax.errors import UsageError, option
 from stx_jax.methods.adapter.config import RewordingConfig
-from stx_jax.methods.pretrained.adjustment import Adjustment, spellings
+from stx_jax.methods.pretrained.adjustment import Adjustment, repetitions, spellings
 from stx_jax.methods.pretrained.memory import TEACHERS, check_prompting_memory
 from stx_jax.methods.prompted.prompts import BRIEF, Brief
 from stx_jax.methods.protocol import Writer
@@ -38,13 +38,14 @@ class ModelConfig:
 @dataclasses.dataclass(frozen=True)
 class DecodeConfig:
     margin: float = within(4.0, 0)
+    repetition: float = within(4.0, 0, 100)  # nats, for a new word that an earlier version has
 
 
 class Prompted(Writer):
     model_config: ClassVar[type] = ModelConfig
     decode_config: ClassVar[type] = DecodeConfig
     rewrite_config: ClassVar[type] = RewordingConfig
-    rewords = True
+    rewords = draws = True
 
     def __init__(self, settings: ModelSettings, styles: Sequence[str], tables: Tables) -> None:
         super().__init__(settings, styles, tables)
@@ -103,10 +104,11 @@ class Prompted(Writer):
         if tokens[: len(preamble)] != preamble:  # its neighbour comes sooner
             preamble = self._preamble(request.target, "x")
         draft = (*self.base.encode([f'{plainly(request.text)}"'])[0], self._chat.end)
-        avoided = spellings(self.base, request.avoid)
-        adjust = Adjustment(draft, -request.level, {}, avoided)
-        count = request.count + 2 * request.is_retry
-        branches, margin = (count - 1,) * (count > 1), self.settings.decode.margin + np.log(count)
+        avoided, decode = spellings(self.base, request.avoid), self.settings.decode
+        pushed = repetitions(self.base, request, decode.repetition)
+        adjust = Adjustment(draft, -request.level, pushed, avoided)
+        more = 2 * (request.is_retry + request.misses)
+        branches, margin = (more,) * bool(more), decode.margin + np.log1p(more)
         longest = room_for(max(len(draft), 24))
         search = Search(self._quote, draft, longest, branches, margin, adjust)
         return Task(tokens[len(preamble) :][-SOURCE_LENGTHS[-1] :], search, 0.0, preamble)
