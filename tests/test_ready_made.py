@@ -9,6 +9,7 @@ from stx_jax import ready
 from stx_jax.cli.main import main
 from stx_jax.run.model import load_model
 from stx_jax.run.model_folder import find_model
+from stx_jax.text.opinions import intensity
 from tests.support import call
 
 
@@ -23,7 +24,8 @@ def test_they_are_small_and_listed_as_they_are(capsys):
     for name, model in ready.MODELS.items():
         prepared, _ = load_model(name)
         assert ", ".join(prepared.styles) in listed
-        assert model.bases == (prepared.config["model"]["base"], json.loads(guard)["base"]["name"])
+        critics = [json.loads(guard)["base"]["name"]] * prepared.config["rewrite"]["entailment"]
+        assert model.bases == (prepared.config["model"]["base"], *critics)
 
 
 def test_a_folder_of_the_same_name_wins(tmp_path, monkeypatch):
@@ -64,3 +66,59 @@ def test_the_critic_quotes_an_invention(tone, source, sound, invented, quoted):
     good, bad = tone.review([source] * 2, [sound, invented], "formal")
     assert bad.confidence < 0.5 < good.confidence
     assert any(quoted in flag for flag in bad.flags)
+
+
+@pytest.fixture(scope="module")
+def sentiment():
+    return stx_jax.load("sentiment")
+
+
+def texts_of(model, text, to, **options):
+    return [rewrite.text for rewrite in model.transfer(text, to, **options)[0].rewrites]
+
+
+@pytest.mark.slow
+def test_the_dial_grades_and_intensifies(sentiment):
+    source = "The food was bad."
+    graded = [texts_of(sentiment, source, "positive", strength=s)[0] for s in (0.25, 0.5, 1)]
+    strengths = [intensity(text, 1) for text in graded]
+    assert strengths == sorted(set(strengths))
+    (stronger,) = texts_of(sentiment, "The food was good.", "positive", source="positive")
+    assert intensity(stronger, 1) > intensity("good", 1)
+
+
+@pytest.mark.slow
+def test_more_versions_leave_the_first_alone_and_a_seed_gives_others(sentiment):
+    source = "The waiter was rude and the soup was cold."
+    five = texts_of(sentiment, source, "positive", n=5)
+    assert len(set(five)) == 5
+    assert [texts_of(sentiment, source, "positive", n=n) for n in (1, 3)] == [five[:1], five[:3]]
+    assert len({texts_of(sentiment, source, "positive", seed=s)[0] for s in range(5)}) > 2
+
+
+@pytest.mark.slow
+def test_an_example_lends_its_manner_and_none_of_its_facts(tone):
+    like = "Please be advised that the lift will be serviced on Friday."
+    (text,) = texts_of(tone, "my card got charged twice", "formal", like=like)
+    assert "advised" in text and "twice" in text and "Friday" not in text
+
+
+@pytest.mark.slow
+def test_a_fact_is_given_no_opinion(sentiment):
+    (result,) = sentiment.transfer("The meeting starts at 3 on Monday.", "positive")
+    assert not result.rewrites[0].edits
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("sentiment", {"to": "positive", "like": " "}, "is empty"),
+        ("sentiment", {"to": "positive", "like": "Very good. " * 200}, "too long"),
+        ("sentiment", {"to": "positive", "like": "The staff were rude."}, "reads as negative"),
+        ("civil", {"to": "toxic", "strength": 0.5}, "trained on no strengths"),
+    ],
+)
+def test_bad_options_are_refused_before_any_text(name, options, cause):
+    with pytest.raises(stx_jax.UsageError, match=cause):
+        stx_jax.load(name).transfer([], **options)

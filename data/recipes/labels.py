@@ -10,8 +10,9 @@ import hashlib
 import json
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -42,8 +43,13 @@ class Row:
     added: Span | None = None  # the words of the rewrite that its source does not bear out
     lost: Span | None = None  # and the other way round
 
+    @classmethod
+    def of(cls, file: str, line: int, to: str, system: str, rewrite: stx_jax.Rewrite) -> "Row":
+        edits = [(edit.start, edit.end, edit.replacement) for edit in rewrite.edits]
+        return cls(file, line, to, system, edits, rewrite.confidence)
+
     def texts(self, data: Path) -> tuple[str, str]:
-        source = _lines(self.file, data)[self.line - 1]
+        source = lines_of(self.file, data)[self.line - 1]
         return source, apply_edits(source, (Edit(*edit) for edit in self.edits))
 
     def key(self, data: Path) -> str:
@@ -51,7 +57,7 @@ class Row:
 
 
 @functools.cache
-def _lines(file: str, data: Path) -> list[str]:
+def lines_of(file: str, data: Path) -> list[str]:
     return (ROOT / file if (ROOT / file).exists() else data / file).read_text("utf-8").split("\n")
 
 
@@ -71,11 +77,16 @@ def write_rows(path: Path, rows: Sequence[Row]) -> None:
     storage.write_text(path, "".join(json.dumps(row) + "\n" for row in fields))
 
 
+def line_numbers(given: str) -> list[int]:
+    if ":" in given:
+        return list(range(*map(int, given.split(":"))))
+    return list(map(int, Path(given).read_text().split()))
+
+
 def add(args: argparse.Namespace) -> None:
     """Adds a model's rewrites of some lines, not yet labelled."""
-    numbers = list(range(*map(int, args.lines.split(":")))) if ":" in args.lines else []
-    numbers = numbers or list(map(int, Path(args.lines).read_text().split()))
-    lines = [_lines(args.file, args.data)[number - 1] for number in numbers]
+    numbers = line_numbers(args.lines)
+    lines = [lines_of(args.file, args.data)[number - 1] for number in numbers]
     if args.raw:
         rewriter, _ = load_rewriter(args.run, {"rewrite.reviews": 0} | args.config, raw=True)
         options = Options(args.to, rewriter.styles[0], args.strength)
@@ -91,9 +102,7 @@ def add(args: argparse.Namespace) -> None:
     print(f"{len(lines)} lines in {time.monotonic() - started:.0f} s, with loading and compiling")
     rows = read_rows(args.labels)
     for number, result in zip(numbers, results, strict=True):
-        best = result.rewrites[0]
-        edits = [(edit.start, edit.end, edit.replacement) for edit in best.edits]
-        rows.append(Row(args.file, number, args.to, args.system, edits, best.confidence))
+        rows.append(Row.of(args.file, number, args.to, args.system, result.rewrites[0]))
     write_rows(args.labels, rows)
 
 
@@ -147,23 +156,31 @@ def table(args: argparse.Namespace) -> None:
     print(markdown_grid([*headings, f"At {_SURE}: kept, sound, invent"], body), end="")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m data.recipes.labels", description=__doc__)
+def parser_of(
+    description: str | None, steps: Sequence[Callable[[argparse.Namespace], None]]
+) -> tuple[argparse.ArgumentParser, dict[str, Any]]:
+    """With the steps add, sheet, merge and table, and by their names a way to add options."""
+    parser = argparse.ArgumentParser(description=description)
     commands, options = parser.add_subparsers(required=True), {}
-    for step in add, sheet, merge, table:
+    for step in steps:
         subparser = commands.add_parser(step.__name__, help=step.__doc__)
         subparser.set_defaults(step=step)
-        option = options[step] = subparser.add_argument
+        option = options[step.__name__] = subparser.add_argument
         option("labels", type=Path, help="such as benchmarks/labelled/messages.jsonl")
         option("--data", type=Path, default=Path(), help="holds the outside files")
-    for step in sheet, merge:
-        options[step]("sheet", type=Path)
+    for name in "sheet", "merge":
+        options[name]("sheet", type=Path)
     for name in "--run", "--system", "--file", "--to":
-        options[add](name, required=True)
-    options[add]("--lines", required=True, help="FIRST:END[:STEP], or a file of line numbers")
-    options[add]("--from", dest="source")
-    options[add]("--strength", type=float)
-    options[add]("--raw", action="store_true", help="the writer's own decode, with no checks")
+        options["add"](name, required=True)
+    options["add"]("--lines", required=True, help="FIRST:END[:STEP], or a file of line numbers")
+    options["add"]("--from", dest="source")
+    return parser, options
+
+
+def main() -> None:
+    parser, options = parser_of(__doc__, (add, sheet, merge, table))
+    options["add"]("--strength", type=float)
+    options["add"]("--raw", action="store_true", help="the writer's own decode, with no checks")
     flags, config = split_overrides(sys.argv[1:])
     args = parser.parse_args(flags, argparse.Namespace(config=config))
     with command():

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from data.recipes import tone
 from stx_jax.backbones.base import Base
 from stx_jax.methods.adapter.lessons import Lessons, lexicon_of
 from stx_jax.methods.adapter.steering import Controls
 from stx_jax.methods.pretrained.packer import Example
 from stx_jax.text.edits import plainly
+from stx_jax.text.opinions import states_an_opinion
 from stx_jax.text.words import TextForm
 
 STYLES = ("negative", "positive")
@@ -27,7 +29,7 @@ FIELDS = {
 }
 STEPS = 1100
 _CONTROLS = Controls(len(STYLES), len(_VOICES))
-_BENCHMARK = TextForm(tokenised=True, lowercase=True)
+_BENCHMARK = TextForm(lowercase=True, tokenised=True, apostrophes="clitic")
 _INTENSIFIED, _JOINED, _TOKENISED, _LOWER = 0.5, 0.08, 0.25, 0.1  # chances
 Row = dict[str, str]
 
@@ -40,7 +42,9 @@ def rows() -> Iterator[Row]:
 
 
 def lessons(base: Base, data: Path) -> Lessons:
-    random, table, pairs, judged = np.random.default_rng(0), list(rows()), [], []
+    random, table, pairs = np.random.default_rng(0), list(rows()), list[Example]()
+    facts = (row["formal"] for row in tone.rows() if row["file"] in ("work", "prose", "friends"))
+    judged = [Example(text, "", (), (0, 1)) for text in facts if not states_an_opinion(text)] * 3
     for row, new in itertools.product(table, range(len(STYLES))):
         pairs += _pairs(row, new, random)
         other, old = table[random.integers(len(table))], 1 - new
@@ -65,7 +69,7 @@ def _pairs(row: Row, new: int, random: np.random.Generator) -> Iterator[Example]
         if target := row.get(own + end):
             controls = _CONTROLS(new, strength, voice)
             yield Example(sources[random.integers(len(sources))], target, (old,), (new,), controls)
-            weaker = [row.get(own + e) for e, s in _STRENGTHS.items() if s < strength - voice]
+            weaker = [row.get(own + e, "") for e, s in _STRENGTHS.items() if s < strength - voice]
             if strength > 0.5 and all(weaker) and weaker and random.random() < _INTENSIFIED:
                 yield Example(str(random.choice(weaker)), target, (new,), (old,), controls)
 
@@ -77,7 +81,7 @@ def _joined(first: str, second: str) -> str:
 
 def _varied(pair: Example, random: np.random.Generator) -> Example:
     """Some are in lower case, and some tokenised as benchmarks are."""
-    chance, sides = random.random(), pair[:2]
-    if chance < _TOKENISED + _LOWER:
-        sides = tuple(map(_BENCHMARK.normalise if chance < _TOKENISED else str.lower, sides))
-    return pair._replace(source=sides[0], target=sides[1])
+    if (chance := random.random()) > _TOKENISED + _LOWER:
+        return pair
+    source, target = map(_BENCHMARK.normalise if chance < _TOKENISED else str.lower, pair[:2])
+    return pair._replace(source=source, target=target)

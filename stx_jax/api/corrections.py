@@ -40,17 +40,21 @@ class Corrected(NamedTuple):
 
 
 def has_its_text(run: epath.PathLike, source: Source, workdir: RunDirectory) -> bool:
-    """Whether the model's training text can be replayed. Refuses what cannot be corrected."""
+    """Whether the model's training text can be replayed. Refuses what it cannot go on with."""
     earlier, start_from = RunDirectory(run), option("start_from")
-    if not source.pairs or source != Source(pairs=source.pairs, encoding=source.encoding):
-        raise UsageError(
-            f"{start_from} takes its corrections as {option('pairs')}, and no other text."
-        )
     if earlier.path == workdir.path:
         raise UsageError(
             f"{start_from} leaves its run as it is. Give a new folder as {option('workdir')}."
         )
     name = load_model(run)[0].config["method"]
+    is_unpaired = name == "adapter" and source.has_styles and not (source.pairs or source.aligned)
+    if not is_unpaired and (
+        not source.pairs or source != Source(pairs=source.pairs, encoding=source.encoding)
+    ):
+        raise UsageError(
+            f"{start_from} takes its corrections as {option('pairs')}, and no other text. Only a "
+            "ready-made model or a student takes text in its styles instead."
+        )
     if name != "adapter" and not (
         issubclass(METHODS[name], Trainable) and METHODS[name].learns_pairs
     ):

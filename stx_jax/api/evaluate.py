@@ -14,7 +14,7 @@ from stx_jax.api.model import load_rewriter
 from stx_jax.corpora.builtin import load_corpus
 from stx_jax.corpora.corpus import Corpus, Direction
 from stx_jax.corpora.layouts import read_folder
-from stx_jax.errors import UsageError, option
+from stx_jax.errors import UsageError, option, unknown
 from stx_jax.evaluation.outside import OutsideJudges
 from stx_jax.evaluation.report.contents import Report, ShownRewrite
 from stx_jax.evaluation.report.kept import kept_points
@@ -57,7 +57,12 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
     system = f"{settings.method} (raw)" if asked.raw else settings.method
     base = Options(rewriter.styles[0], strength=asked.strength, n=asked.n, weight=asked.weight)
     base.check(settings.method, rewriter.styles)
-    corpus = _corpus_of(directory, data_path)
+    is_run = directory.manifest() is not None
+    if not (is_run or asked.out):
+        raise UsageError(
+            f"{directory.name} is no training run. Say where its scores go, with {option('out')}."
+        )
+    corpus = _corpus_of(directory, data_path, rewriter.styles)
     directions = select_directions(corpus, asked.source, asked.target)
     scorer = Scorer(corpus, asked.split, OutsideJudges() if asked.outside else None, asked.limit)
     all_lines = getattr(corpus, asked.split)
@@ -77,7 +82,7 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
         best[source, target], outputs[source, target] = rewrite(rewriter, lines, options)
     table = scorer.table({system: outputs, **baselines})
     table["rewriting"] = {
-        "recipe": settings.recipe,
+        "recipe": getattr(settings, "recipe", "default"),
         **{name: getattr(asked, name) for name in ("strength", "weight", "limit")},
         **config,
     }
@@ -97,7 +102,7 @@ def evaluate(workdir: str, asked: Evaluation) -> tuple[Table, epath.Path]:
         table=table,
         system=system,
         split=asked.split,
-        curves=[curves.training_curve(directory, scorer), *overlaid],
+        curves=[curves.training_curve(directory, scorer), *overlaid] if is_run else overlaid,
         rewrites=shown,
     )
     if asked.sample:
@@ -138,15 +143,18 @@ def _drawn(
     return results, [[rewrite.text for rewrite in result.rewrites] for result in results]
 
 
-def _corpus_of(directory: RunDirectory, path: str) -> Corpus:
+def _corpus_of(directory: RunDirectory, path: str, styles: Sequence[str]) -> Corpus:
     manifest = directory.manifest()
-    if manifest is None:
-        raise UsageError(f"{directory.name} has no run.json. Give the folder of a training run.")
-    if PLAN in manifest:
-        raise UsageError(
-            f"{directory.name} has no corpus to be scored on. Rewrite a test file with "
-            "`stx transfer`, and give that to `stx score`."
-        )
+    if manifest is None or PLAN in manifest:
+        if not path:
+            raise UsageError(
+                f"{directory.name} has no corpus to be scored on. Give a folder of text in its "
+                f"styles as {option('config.data.path')}."
+            )
+        corpus = read_folder(path)
+        for style in (style for style in corpus.styles if style not in styles):
+            raise unknown("style", style, styles)
+        return corpus
     data = manifest["config"]["data"]
     if directory.corpus.exists() and not path:
         directory.corpus_files().verify()

@@ -78,9 +78,9 @@ class Model:
 
         Without `source`, each sentence's style is guessed. Without `strength`, each gets the least
         that reaches the style. `keep` protects words and phrases. `like` is an example of the
-        wanted style (onetomany), and `weight` is Kim and Sohn's raw w (adaptive). No rewrite
-        holds a phrase of `avoid`. `glossary` maps phrases to what they must become, or is a file of
-        them. A text with no rewrite that the critic gives `min_confidence` is withheld.
+        wanted style (adapter, onetomany), and `weight` is Kim and Sohn's raw w (adaptive). No
+        rewrite holds a phrase of `avoid`. `glossary` maps phrases to what they must become, or is a
+        file of them. A text with no rewrite that the critic gives `min_confidence` is withheld.
         With `markup` (markdown, mdx, html or email), each text is a document.
         """
         kept, avoided = ((x,) if isinstance(x, str) else tuple(x) for x in (keep, avoid))
@@ -107,7 +107,7 @@ class Model:
             return rewrite_documents(lines, str(markup), lambda t, kept: rewrite(t, options, kept))
         return [
             result
-            for start in range(0, len(lines), _CHUNK)
+            for start in range(0, len(lines) or 1, _CHUNK)  # even no text has its options checked
             for result in self._rewriter.rewrite(lines[start : start + _CHUNK], options)
         ]
 

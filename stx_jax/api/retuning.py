@@ -30,8 +30,6 @@ from stx_jax.text.edits import plainly
 from stx_jax.training.fitting import LEARNT
 
 _log = logging.getLogger(__name__)
-# With no old text to replay, small steps are what keeps the model from forgetting.
-_GENTLY = {"optimizer.learning_rate": 7e-4, "optimizer.warmup_steps": 3}
 _OPEN = {"decode.shortlist": False, "decode.novelty": 1.5}  # a correction may teach any word
 _PASSES, _BEFORE_THE_REPORT = 16, 0.7  # the second is a share of the steps
 
@@ -46,7 +44,7 @@ def retune(
     """Some corrections are held out until the report, and learnt after it."""
     assert source.pairs
     (prepared, trained), stored, skipped = load_model(start), hashed(find_model(start)), Skipped()
-    recipe, fields = tuning.recipe_and_fields(_GENTLY | dict(overrides))
+    recipe, fields = tuning.recipe_and_fields(tuning.GENTLY | dict(overrides))
     opened = {n: v for n, v in _OPEN.items() if n.partition(".")[2] in prepared.config["decode"]}
     earlier, settings = prepared, for_inference(freeze(prepared.config), opened | fields)
     prepared = dataclasses.replace(prepared, config=settings.to_dict())

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 
 from stx_jax.checks.protocol import OFF_STYLE
 from stx_jax.corpora.corpus import Corpus
+from stx_jax.methods.pretrained.packer import Example
 from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.encoded import encode_corpus
+from stx_jax.text.edits import plainly
 from stx_jax.text.prose import as_prose
 
-_FEWEST_LINES = 1000  # of each style, for a classifier that can be trusted
+FEWEST_LINES = 1000  # of each style, for a classifier that can be trusted
 _MOST_LINES = 60_000
 _SURE = 0.8
 _LEFTOVER = 2.0  # nats by which a word that stays may lean to the old style
@@ -39,7 +41,19 @@ class TeachersText:
         chances = self._classifier.probabilities(self.lines[style])[:, self._number(style)]
         return [line for line, p in zip(self.lines[style], chances, strict=True) if p >= _SURE]
 
-    def objections(self, source: str, rewrite: str, old: str, new: str) -> tuple[str, ...]:
+    def judged(self, styles: Sequence[str]) -> list[Example]:
+        """Its lines, for a judge to learn from. With one style, they show no difference."""
+        own = [styles.index(style) for style in self.lines] * (len(self.lines) > 1)
+        return [
+            Example(plainly(line), "", (style,), tuple(other for other in own if other != style))
+            for style in own
+            for line in self.lines[styles[style]]
+        ]
+
+    def objections(
+        self, source: str, rewrite: str, old: str, new: str, is_usual: bool = True
+    ) -> tuple[str, ...]:
+        """Only a usual rewrite must be firmly in the style, and keep to the text's words."""
         if not self._classifier or new not in self.lines:
             return ()
         vocabulary = self._classifier.vocabulary
@@ -48,11 +62,13 @@ class TeachersText:
         leaning = vocabulary.leaning(after, self._number(old), self._number(new))
         old_words, new_words = ({*vocabulary.form.words(t.lower())} for t in (source, rewrite))
         new_words -= old_words
+        chance = self._classifier.probabilities([rewrite])[0, self._number(new)]
         flags = {
-            OFF_STYLE: self._classifier.probabilities([rewrite])[0, self._number(new)] < _SURE,
+            OFF_STYLE: chance < (_SURE if is_usual else 1 - _SURE),
             "partly in another style": leaning.max(initial=0) > _LEFTOVER,
             "a word that the text lacks": bool(new_words - vocabulary.index.keys()),
-            "meaning changed": vocabulary.styles_are_opinions
+            "meaning changed": is_usual
+            and vocabulary.styles_are_opinions
             and 3 * len({*before} & {*after}) < max(len(before), len(after)),
         }
         return tuple(filter(flags.get, flags))
@@ -62,6 +78,6 @@ class TeachersText:
 
     @functools.cached_property
     def _classifier(self) -> NgramClassifier | None:
-        if len(self.lines) < 2 or min(map(len, self.lines.values())) < _FEWEST_LINES:
+        if len(self.lines) < 2 or min(map(len, self.lines.values())) < FEWEST_LINES:
             return None
         return NgramClassifier.train(*encode_corpus(self._corpus)[:2], 1)

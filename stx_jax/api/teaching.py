@@ -10,14 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from stx_jax import ready
 from stx_jax.api import tuning
 from stx_jax.api.claims import Claim
 from stx_jax.api.teachers_text import TeachersText
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import Pretrained
+from stx_jax.backbones.linear import Weights
 from stx_jax.config import MIN_SENTENCES, ModelSettings, Recipe
 from stx_jax.errors import UsageError, option
 from stx_jax.methods.adapter.lessons import Lessons, lexicon_of, strengths
+from stx_jax.methods.adapter.lexicon import LEXICON, Lexicon
 from stx_jax.methods.adapter.steering import Controls
 from stx_jax.methods.pretrained.memory import check_training_memory
 from stx_jax.methods.pretrained.packer import Example
@@ -26,9 +29,10 @@ from stx_jax.methods.prompted.prompts import BRIEF, Brief
 from stx_jax.methods.settings import freeze, with_fields
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.rewriter import Rewriter
-from stx_jax.run.model import Prepared, Trained
+from stx_jax.run.model import Prepared, Trained, load_model
 from stx_jax.run.records import RecordFile, read_records
 from stx_jax.text.edits import plainly
+from stx_jax.training.fitting import LEARNT
 
 _log = logging.getLogger(__name__)
 PAIRS = "pairs.jsonl"
@@ -51,15 +55,35 @@ class Student:
     recipe: Recipe
     fields: Mapping[str, Any]
     base: Base
+    elder: tuple[Prepared, Trained] | None  # the ready-made model that it starts from
 
     @classmethod
-    def of(cls, overrides: Mapping[str, Any]) -> "Student":
-        """Refuses what cannot be trained, before the teacher spends its time."""
-        recipe, fields = tuning.recipe_and_fields({"decode.strength": 0.5, **overrides})
+    def of(cls, overrides: Mapping[str, Any], changes_opinions: bool) -> "Student":
+        """Refuses what cannot be trained, before the teacher spends its time.
+
+        A few hundred pairs cannot teach a base to reword and invent nothing, so it starts from a
+        ready-made model unless its shape is chosen.
+        """
+        elder, first = None, dict[str, Any]({"decode.strength": 0.5})
+        if not any(name.startswith("model.") for name in overrides):
+            elder = load_model(ready.FOLDER / ("sentiment" if changes_opinions else "tone"))
+            first["model.rank"] = elder[0].config["model"]["rank"]
+            first |= {"decode.novelty": elder[0].config["decode"]["novelty"], **tuning.GENTLY}
+        recipe, fields = tuning.recipe_and_fields(first | dict(overrides))
         settings = with_fields(freeze({"method": "adapter"}), fields)
         base = Base(Pretrained(settings.model.base))
         check_training_memory(base.files)
-        return cls(settings, recipe, fields, base)
+        return cls(settings, recipe, fields, base, elder)
+
+    def start(self, styles: int) -> Weights | int:
+        """Every style begins as the mean of the elder's, with no strength and no judge."""
+        if not self.elder:
+            return self.settings.model.rank
+        learnt, known = self.elder[1].params[LEARNT], len(self.elder[0].styles)
+        vectors = np.zeros((2 * styles, self.base.config.width))
+        vectors[:styles] = learnt["styles"][:known].mean(axis=0)
+        judge = {"weights": np.zeros((self.base.config.width, styles)), "bias": np.zeros(styles)}
+        return learnt | {"styles": vectors, "judge": judge}
 
     @property
     def config(self) -> dict[str, Any]:
@@ -88,13 +112,13 @@ def teach(
         _rewrite(teacher, [jobs[index] for index in order], text, claim, last)
         gc.collect()  # frees the teacher
     rows = [row for record in read_records(path) for row in record["rewrites"]]
-    _refuse_failure(rows, claim, _FEWEST_PAIRS)
+    refuse_failure(rows, claim, _FEWEST_PAIRS)
     taught = [Taught(r["source"], r["text"], r["from"], r["to"]) for r in rows if r["kept"]]
     for target in brief.descriptions.keys() & brief.pairs.keys():
         (other,) = brief.pairs.keys() - {target}
         taught += [Taught(*pair, other, target) for pair in brief.examples(target)] * _GIVEN_REPEATS
     lessons = _lessons(student, teacher.styles, sorted(taught), text)
-    fitting = tuning.fitting(lessons, student.recipe, student.settings.model.rank)
+    fitting = tuning.fitting(lessons, student.recipe, student.start(len(teacher.styles)))
     if "steps" not in claim.plan:
         claim.note(steps=tuning.planned_steps(fitting, lessons, _PASSES, deadline))
     steps = claim.plan["steps"]
@@ -138,10 +162,10 @@ def _rewrite(
             "The teacher rewrote %d of %d sentences, and %d passed", len(rows), len(jobs), kept
         )
         if len(rows) >= _CHUNK:
-            _refuse_failure(rows, claim, 0)
+            refuse_failure(rows, claim, 0)
 
 
-def _refuse_failure(rows: Sequence[Mapping[str, Any]], claim: Claim, fewest: int) -> None:
+def refuse_failure(rows: Sequence[Mapping[str, Any]], claim: Claim, fewest: int) -> None:
     kept = sum(row["kept"] for row in rows)
     if kept >= max(_LEAST_KEPT * len(rows), fewest):
         return
@@ -173,10 +197,8 @@ def _lessons(
         if number % _BACKWARDS == 0 or pair.target_style in text.lines:
             source, rewrite = forms[~number % len(forms)]
             pairs.append(Example(rewrite, source, (new,), (old,), controls(old, strength)))
-    for style in text.lines if len(text.lines) > 1 else ():
-        others = tuple(styles.index(other) for other in text.lines if other != style)
-        judged += [
-            Example(plainly(x), "", (styles.index(style),), others) for x in text.lines[style]
-        ]
+    judged += text.judged(styles)
     lexicon = lexicon_of(pairs, controls, 2 * MIN_SENTENCES)  # a pair may be there both ways
+    if student.elder:
+        lexicon = lexicon.joined(Lexicon.from_bytes(student.elder[0].tables[LEXICON]))
     return Lessons(student.base, pairs, judged, len(styles), lexicon=lexicon)

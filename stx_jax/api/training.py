@@ -12,6 +12,7 @@ import jax
 from etils import epath
 
 from stx_jax import mesh
+from stx_jax.api.adapting import adapt
 from stx_jax.api.budget import Budget, sized
 from stx_jax.api.corrections import corrected, has_its_text
 from stx_jax.api.describing import Described, train_described
@@ -124,7 +125,10 @@ def train_on_source(
         )
     directory, start_from = RunDirectory(workdir), start_from and fetched(start_from)
     if start_from and not has_its_text(start_from, source, directory):
-        retune(start_from, source, directory, started + 60 * minutes, overrides)
+        if source.pairs:
+            retune(start_from, source, directory, started + 60 * minutes, overrides)
+        else:
+            adapt(start_from, source, directory, minutes, started, overrides)
         return
     seed = resolve({"method": method}, overrides).seed  # refuses a bad field before any reading
     if start_from:

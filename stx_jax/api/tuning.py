@@ -36,6 +36,8 @@ from stx_jax.training.fitting import LEARNT, Fitting, Objective
 
 _log = logging.getLogger(__name__)
 _FEWEST_STEPS, _CLOSING_SECONDS = 4, 15
+# With no old text to replay, small steps are what keeps a trained model from forgetting.
+GENTLY = {"optimizer.learning_rate": 7e-4, "optimizer.warmup_steps": 3}
 
 
 def fitting(lessons: Lessons, recipe: Recipe, start: Weights | int) -> Fitting:
@@ -55,14 +57,18 @@ def fitting(lessons: Lessons, recipe: Recipe, start: Weights | int) -> Fitting:
     return Fitting(Objective(init, frozen, loss, lessons.row), recipe)
 
 
+def halved(learnt: Weights) -> Weights:
+    """The adapters are kept in half precision, which halves the model."""
+    return learnt | {"adapters": jax.tree.map(np.float16, learnt["adapters"])}
+
+
 def adapter_model(
     lessons: Lessons, styles: Sequence[str], fields: Mapping[str, Any], learnt: Weights, step: int
 ) -> tuple[Prepared, Trained]:
-    """The adapters are kept in half precision, which halves the model."""
     base, lexicon = lessons.packer.base, lessons.lexicon or Lexicon({}, {}, {})
     tables = {PIN: base.files.pin.to_bytes(), LEXICON: lexicon.to_bytes()}
     settings = with_fields(freeze({"method": "adapter"}), {"model.base": base.files.name, **fields})
-    params = {LEARNT: learnt | {"adapters": jax.tree.map(np.float16, learnt["adapters"])}}
+    params = {LEARNT: halved(learnt)}
     writer = Adapted(settings, styles, tables)
     targets = [(pair.target, writer.controls.way(pair.controls)) for pair in lessons.pairs]
     encoder = StyleEncoder.fit(targets, writer.controls, functools.partial(writer.pooled, params))

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--start-from",
         metavar="RUN",
-        help="a ready-made model, or a pretrained run or export, to correct by --pairs",
+        help="a model to correct by --pairs, or a ready-made one to adapt to your text",
     )
     add("--describe", action="append", default=[], metavar="NAME=WORDS", help="what a style is")
     add("--text", metavar="FILE", help="with --describe: your sentences, to teach a student on")

@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--min-confidence", type=float, metavar="P", help="withhold what the critic is less sure of"
     )
-    add("--like", metavar="SENTENCE", help="an example of the wanted style (onetomany)")
+    add("--like", metavar="SENTENCE", help="an example of the wanted style (adapter, onetomany)")
     add("--weight", type=float, metavar="W", help="the paper's raw w (adaptive)")
     add_table_arguments(parser)
     documents.add_document_arguments(parser)

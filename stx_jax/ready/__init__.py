@@ -18,6 +18,12 @@ class ReadyMade(NamedTuple):
 MODELS = {
     "tone": ReadyMade(("casual", "plain", "formal"), "Changes how formal and courteous a text is."),
     "civil": ReadyMade(("toxic", "neutral"), "Takes insults and swearing out."),
+    "sentiment": ReadyMade(
+        ("negative", "positive"),
+        "Turns a review's complaints into praise, and back.",
+        ("facebook/bart-base",),
+        560_000_000,
+    ),
 }
 
 

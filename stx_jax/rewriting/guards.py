@@ -17,6 +17,7 @@ from stx_jax.text.english import FUNCTION_WORDS
 from stx_jax.text.languages import OTHER_FUNCTION_WORDS, Language
 from stx_jax.text.opinions import states_an_opinion
 from stx_jax.text.protection import QUOTATION_MARKS, links, occurrences, placeholders, quotations
+from stx_jax.text.style_names import fold
 from stx_jax.text.words import is_symbol
 
 _IDENTIFIER = regex.compile(r"\b(?:\w*_\w+|[a-z]{2,}[A-Z][a-z]\w*)")
@@ -59,6 +60,18 @@ class Guards:
 
 class RewordingGuards(Guards):
     """Where words move, names and numbers cannot be held in their places. They are checked."""
+
+    def __init__(self, styles: Sequence[str]) -> None:
+        self._are_opinions = {*map(fold, styles)} == {"negative", "positive"}
+
+    def has_style(
+        self, request: Request, probabilities: Float[np.ndarray, " styles"] | None, named: bool
+    ) -> bool:
+        """A statement of fact has no opinion to turn, and would be given one."""
+        sure = 1.0 if named or probabilities is None else float(probabilities.max())
+        if self._are_opinions and sure < _LIKELY:
+            return states_an_opinion(request.text) and sure > 1 - _LIKELY
+        return super().has_style(request, probabilities, named)
 
     def protected(self, text: str, keep: Sequence[str] = ()) -> list[Span]:
         speech = [(start, end) for start, end in quotations(text) if end - start > 1]

@@ -62,7 +62,7 @@ class Rewriter:
         self._rules: list[Check] = [barring(functools.partial(oversteps, writer.rewords))]
         self.style_scorer: StyleScorer | None = self._judge.scorer if self._judge else None
         self.guards, keeps_claims = (
-            RewordingGuards() if writer.rewords else Guards(),
+            RewordingGuards(self.styles) if writer.rewords else Guards(),
             config.entailment,
         )
         if classifier := prepared.classifier:

@@ -12,6 +12,7 @@ from stx_jax.methods.adapter.wording import Wording
 PAIRS = [(f"my folks are in room {n}", f"My parents are in room {n}.") for n in range(6)]
 PAIRS += [(f"gonna pay {n}", f"I will pay {n}.") for n in range(6)]
 PAIRS += [("gonna meet the zorblat folks", "I will meet the quillfeather parents.")]
+PAIRS = [(*pair, "usual") for pair in PAIRS]
 
 
 def test_a_new_word_is_tied_to_the_word_that_it_replaces():
@@ -23,6 +24,14 @@ def test_a_new_word_is_tied_to_the_word_that_it_replaces():
 def test_words_of_few_sentences_are_not_kept():
     kept = Lexicon.learn(PAIRS + PAIRS[-1:] * 9, 5).to_bytes()
     assert b"parents" in kept and b"zorblat" not in kept and b"quillfeather" not in kept
+
+
+def test_a_way_has_its_own_frame_and_a_code_takes_only_style_words():
+    framed = [(f"pay {n}", f"Kindly pay {n}.", "official") for n in range(6)]
+    lexicon = Lexicon.learn(PAIRS + framed, 1)
+    assert lexicon.frames == {"official": ["kindly"]}
+    assert lexicon.code_words("Kindly pay my parents in room 4.") == ("kindly", "parents")
+    assert lexicon.replacements("her folks") == {"parents": 0}
 
 
 @pytest.mark.slow

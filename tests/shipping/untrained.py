@@ -10,8 +10,10 @@ from stx_jax import storage
 from stx_jax.api.tuning import adapter_model
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import PIN, Pretrained
-from stx_jax.methods.adapter.lexicon import Lexicon
+from stx_jax.methods.adapter.lessons import Lessons
+from stx_jax.methods.adapter.steering import Controls
 from stx_jax.methods.pretrained import model
+from stx_jax.methods.pretrained.packer import Example
 from stx_jax.methods.prompted.prompts import BRIEF, Brief
 from stx_jax.plugins import save_model
 from stx_jax.run.model import prepared_files, trained_files
@@ -42,10 +44,10 @@ def store(folder, prepared, trained):
 def write_adapter(folder, name, entailment=False):
     base = Base(Pretrained(name))
     learnt = random_learnt(base, len(STYLES), 2 * len(STYLES))
-    return store(
-        folder,
-        *adapter_model(base, STYLES, {"rewrite.entailment": entailment}, learnt, 1, Lexicon({})),
-    )
+    ways = [Controls(len(STYLES))(style, weight) for style in range(3) for weight in (0.25, 1)]
+    pairs = [Example("so so", f"word {n}", (), (), way) for n, way in enumerate(ways)]
+    lessons, fields = Lessons(base, pairs, [], len(STYLES)), {"rewrite.entailment": entailment}
+    return store(folder, *adapter_model(lessons, STYLES, fields, learnt, 1))
 
 
 def write_prompted(folder, name, description="Short words", pairs=None):

@@ -69,6 +69,12 @@ class Lexicon:
     def from_bytes(cls, content: bytes) -> "Lexicon":
         return cls(**json.loads(content))
 
+    def joined(self, other: "Lexicon") -> "Lexicon":
+        """With the other's words too. Where both know one, this has the say."""
+        origins = dict.fromkeys([*self.costs, *other.costs])
+        costs = {old: {**other.costs.get(old, {}), **self.costs.get(old, {})} for old in origins}
+        return Lexicon(costs, self.frames, {**other.style_words, **self.style_words})
+
     def code_words(self, text: str) -> tuple[str, ...]:
         """Its most telling style words, in their order."""
         words = [w for w in dict.fromkeys(WORD.findall(text.lower())) if w in self.style_words]
