@@ -62,6 +62,7 @@ class Request:
     before: str = ""  # the sentences on either side of it in its message
     after: str = ""
     runs_on: bool = False  # from a greeting on its line, so that it takes no capital
+    may_retry: bool = False  # a critic will ask again if in doubt, so one candidate is enough
     is_retry: bool = False  # the critic doubts all that came before, so others are wanted
     # For a writer that `draws` its versions one at a time:
     draw: int = 0  # how many it was asked for before

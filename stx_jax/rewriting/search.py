@@ -49,7 +49,8 @@ class Search:
         next level if too few have reached the style. One whose every rewrite changed a fact comes
         back as it is, barred, with the flags that say so.
         """
-        sentences = list(map(_Sentence, requests))
+        may_retry = self._critic_decides and self.config.rank
+        sentences = [_Sentence(dataclasses.replace(r, may_retry=may_retry)) for r in requests]
         for attempt, level in enumerate(levels):
             lacking = [sentence for sentence in sentences if not self._has_enough(sentence)]
             for sentence in lacking:

@@ -6,35 +6,28 @@ A masked model reads both ways, and so sees a seam that a left-to-right one miss
 from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Float, Int
 
-from stx_jax.checks.critic.reading import Reader, Reading, Side
+from stx_jax.checks.critic.reading import Reader, Side
 from stx_jax.style.vocabulary import Vocabulary
 
-_REACH = 3  # words on each side of a change that are masked too
-_STRIDE = 5  # tokens this far apart are masked together, so a text takes at most so many passes
+_REACH = 1  # word on each side of a change that is masked too
+_STRIDE = 4  # tokens this far apart are masked together, so a text takes at most so many passes
 _FUNCTION_WORD = np.log(2e-3)  # the least frequency of one
 Surprisal = Float[np.ndarray, " tokens"]  # in nats; 0 far from any change
 
 
-def near_changes(side: Side) -> Bool[np.ndarray, " tokens"]:
-    return _distances(side) <= _REACH
-
-
-def surprisals(
-    reader: Reader, texts: Sequence[tuple[Reading, Bool[np.ndarray, " tokens"]]]
-) -> list[Surprisal]:
-    """Of the chosen tokens of each text."""
-    passes: dict[tuple[int, ...], int] = {}  # rewrites that differ only where masked share one
+def surprisals(reader: Reader, texts: Sequence[Side]) -> list[Surprisal]:
+    passes: dict[tuple[int, ...], int] = {}  # texts that differ only where masked share one
     asked = []
-    for text, (reading, is_chosen) in enumerate(texts):
-        chosen = np.flatnonzero(is_chosen)
+    for text, reading in enumerate(texts):
+        chosen = np.flatnonzero(_distances(reading) <= _REACH)
         for remainder in set(chosen % _STRIDE):
             places, masked = chosen[chosen % _STRIDE == remainder], reading.tokens.copy()
             masked[places] = reader.mask
             number = passes.setdefault(tuple(masked.tolist()), len(passes))
             asked += [(text, number, place, reading.tokens[place]) for place in places]
-    found = [np.zeros(len(reading.tokens)) for reading, _ in texts]
+    found = [np.zeros(len(reading.tokens)) for reading in texts]
     if asked:
         texts_of, numbers, places, tokens = np.transpose(asked)
         starts, encoder = np.cumsum([0, *map(len, passes)]), reader.encoder

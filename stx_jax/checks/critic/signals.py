@@ -34,7 +34,7 @@ class SignalMeter:
     classifier: NgramClassifier
 
     def __post_init__(self) -> None:
-        self._sources: dict[str, tuple[_Known, seams.Surprisal]] = {}
+        self._sources: dict[str, _Known] = {}
 
     def measure(self, pairs: Sequence[Pair]) -> list[dict[str, float]]:
         """Of pairs that the reader can read. A source is read once for all its rewrites."""
@@ -44,19 +44,14 @@ class SignalMeter:
         read = [self.scale.applied(reading) for reading in self.reader.read(texts)]
         held = style_logits(self.head, [reading.states for reading in read])
         known = dict(zip(texts, map(_Known, read, held), strict=True))
-        whole = seams.surprisals(self.reader, [(r, r.word_of >= 0) for r in read[: len(new)]])
-        sources.update({text: (known[text], nats) for text, nats in zip(new, whole, strict=True)})
-        sides = [compared(sources[p.source][0].reading, known[p.text].reading) for p in pairs]
-        changed = [(rewrite, seams.near_changes(rewrite)) for _, rewrite in sides]
-        found = []
-        for pair, (source, rewrite), after in zip(
-            pairs, sides, seams.surprisals(self.reader, changed), strict=True
-        ):
-            (_, before_held), before = sources[pair.source]
-            logits = np.stack([before_held, known[pair.text].held])
+        sources.update({text: known[text] for text in new})
+        sides = [compared(sources[p.source].reading, known[p.text].reading) for p in pairs]
+        nats, found = iter(seams.surprisals(self.reader, [x for two in sides for x in two])), []
+        for pair, (source, rewrite) in zip(pairs, sides, strict=True):
+            logits = np.stack([sources[pair.source].held, known[pair.text].held])
             others = np.where(np.arange(logits.shape[1]) == pair.target, -np.inf, logits[0])
             styles = int(others.argmax()), pair.target
-            surprisals = before * seams.near_changes(source), after
+            surprisals = next(nats), next(nats)
             found.append(
                 seams.grammar_signals(source, rewrite, surprisals, self.vocabulary)
                 | meaning.meaning_signals(source, rewrite, styles, self.vocabulary)

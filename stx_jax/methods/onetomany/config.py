@@ -5,6 +5,7 @@ from typing import Any
 
 from stx_jax.config import FIRST_RECIPE, SearchConfig, one_of, within
 from stx_jax.methods.words.adapter import SMALL_PRESET
+from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,6 +45,7 @@ class DecodeConfig(SearchConfig):
     codes: str = one_of("random", "retrieved", "mean")
     code_count: int = within(4, 1, 64)
     code_strength: float = within(1.0, 0)
+    threshold: float = within(STYLE_WORD_EVIDENCE, 0)  # by default, the words that training hides
     like_bonus: float = within(3.0, 0)
     retrieval_pool: int = within(32, 1)
     beams: int = within(6, 1, 64)

@@ -18,7 +18,7 @@ from stx_jax.methods.onetomany.network import Network
 from stx_jax.methods.words.adapter import WordCandidates, WordMethod, WordRequest
 from stx_jax.methods.words.hiding import hide_words
 from stx_jax.style.encoded import EncodedText
-from stx_jax.style.vocabulary import STYLE_WORD_EVIDENCE, Vocabulary
+from stx_jax.style.vocabulary import Vocabulary
 
 
 class OneToMany(WordMethod):
@@ -86,8 +86,7 @@ class OneToMany(WordMethod):
     def dial(self, tables: Tables) -> Dial:
         if not self.generator.hides:
             return Dial((0.0,))
-        # A single decode hides the very words that training does.
-        return Dial(THRESHOLDS, THRESHOLDS.index(ALWAYS_HIDE_ONE), STYLE_WORD_EVIDENCE)
+        return Dial(THRESHOLDS, THRESHOLDS.index(ALWAYS_HIDE_ONE), self.settings.decode.threshold)
 
     def generate_words(
         self, params: Params, tables: Tables, requests: Sequence[WordRequest]

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from stx_jax.config import within
+from stx_jax.config import RewriteConfig, within
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,6 +25,11 @@ class DecodeConfig:
     judge_weight: float = within(2.0, 0)
     leftover_weight: float = within(2.0, 0)
     repetition: float = within(6.0, 0, 100)  # nats, for a new word that an earlier version has
+
+
+@dataclasses.dataclass(frozen=True)
+class GreedyFirstConfig(RewriteConfig):
+    retry_below: float = within(0.45, 0, 1)
 
 
 # For `start_from`. A correction may teach a word that the corpus lacks.

@@ -62,7 +62,8 @@ class Generator:
         pushed |= repetitions(base, request, config.repetition)
         adjust = Adjustment(ended, max(-request.level, 0), pushed, spellings(base, request.avoid))
         rounds = 1 if request.draft else config.rounds
-        more = config.branches * (not request.draw) + 2 * (request.misses + request.is_retry)
+        is_enough = request.draw or (request.may_retry and not request.is_retry)
+        more = config.branches * (not is_enough) + 2 * request.misses
         branches, margin = (more,) * rounds, config.margin + 2 * request.misses
         search = Search(base.prompt, ended, room_for(len(draft)), branches, margin, adjust)
         steering = self._steering[self._vocabulary.styles.index(request.target)]

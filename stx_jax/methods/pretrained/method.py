@@ -47,6 +47,7 @@ class _LazyScorer(StyleScorer):
 class FineTuned(Method):
     model_config: ClassVar[type] = config.ModelConfig
     decode_config: ClassVar[type] = config.DecodeConfig
+    rewrite_config: ClassVar[type] = config.GreedyFirstConfig
     presets: ClassVar[Variants] = config.PRESETS
     learns_pairs, draws, fewest_steps = True, True, 30
 
