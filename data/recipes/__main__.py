@@ -49,7 +49,7 @@ def main() -> None:
     add("--workdir", type=Path, help="(default: runs/ready/NAME)")
     add("--out", type=Path, default=FOLDER, help="(default: the package)")
     add("--steps", type=int, help="(default: the recipe's)")
-    add("--go-on", action="store_true", help="from the package's weights; the guard only refits")
+    add("--go-on", action="store_true", help="from the package's weights, and not from the base")
     add("--keep", action="store_true", help="the checkpoints, for more --steps")
     args = parser.parse_args()
     if args.name in ("civil", "guard") and not args.data:
@@ -62,9 +62,8 @@ def main() -> None:
         if args.name != "guard":
             build_writer(args)
         else:
-            if not args.go_on:
-                out = epath.Path(args.out / "guard")
-                guard.train(args.data, args.steps or guard.STEPS, args.workdir, out)
+            out = epath.Path(args.out / "guard")
+            guard.train(args.data, args.steps or guard.STEPS, args.workdir, out, args.go_on)
             guard.calibrate(args.data, args.out)
         if not args.keep:  # or a later build, on other data, would take these weights for its own
             (args.workdir / "checkpoints").rmtree(missing_ok=True)

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 import regex
 from etils import epath
@@ -67,7 +69,10 @@ def _real(row: Row, data: Path) -> Iterator[Claim]:
 def _claims(data: Path) -> tuple[list[Claim], list[tuple[str, str]], list[tuple[str, str]]]:
     real = [claim for row in critics_rows(False) for claim in _real(row, data)]
     columns = "literal", "literal", "formal", "formal", "plain", "elevated", "recast", "reworded"
-    pairs = [(row["source"], row[name]) for row in tone.rows() for name in columns if name in row]
+    voices = "brief", "gracious", "official"
+    pairs = [
+        (r["source"], r[name]) for r in tone.rows() for name in columns + voices * 2 if name in r
+    ]
     pairs += [(row["elevated"], row["plain"]) for row in tone.rows() if "elevated" in row]
     return real, pairs, [(attach_marks(a), b) for a, b in civil.pairs(data / "paradetox")]
 
@@ -90,7 +95,7 @@ def _made(source: str, rewrite: str, faults: Faults, random: np.random.Generator
     return Claim(fault.text, source, fault.loses, None, words if fault.loses else None)
 
 
-def train(data: Path, steps: int, workdir: epath.Path, out: epath.Path) -> None:
+def train(data: Path, steps: int, workdir: epath.Path, out: epath.Path, goes_on: bool) -> None:
     base = Pretrained(network.BASE)
     config, tokenizer, (real, pairs, toxic) = load_config(base, ""), base.tokenizer(), _claims(data)
     faults = Faults([rewrite for _, rewrite in pairs])
@@ -122,10 +127,13 @@ def train(data: Path, steps: int, workdir: epath.Path, out: epath.Path) -> None:
     def loss(params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Array, Metrics]:
         return network.loss(config, params[LEARNT], params["base"], batch)
 
-    objective = Objective(
-        lambda key: network.init(config, key), {"base": load_weights(base)}, loss, row
-    )
-    optimizer = dataclasses.replace(RECIPE.optimizer, learning_rate=1.2e-3)
+    def init(key: PRNGKeyArray) -> Params:
+        if goes_on:
+            return jax.tree.map(jnp.float32, reader.shipped().learnt)
+        return network.init(config, key)
+
+    objective = Objective(init, {"base": load_weights(base)}, loss, row)
+    optimizer = dataclasses.replace(RECIPE.optimizer, learning_rate=1.2e-3 / (1 + goes_on))
     learnt = Fitting(objective, dataclasses.replace(RECIPE, optimizer=optimizer)).run(
         steps, workdir
     )

@@ -46,7 +46,8 @@ class Search:
         """Each request's rewrites, best first.
 
         A sentence is asked for again from its best rewrite if that is half done, and then at the
-        next level if too few have reached the style. One whose every rewrite changed a fact comes
+        next level if too few have reached the style. A writer whose candidates are costly gives
+        more only where the critic is in doubt. A sentence whose every rewrite changed a fact comes
         back as it is, barred, with the flags that say so.
         """
         may_retry = self._critic_decides and self.config.rank
@@ -57,15 +58,17 @@ class Search:
                 sentence.request = dataclasses.replace(sentence.request, level=level)
                 sentence.seen = {*sentence.found, *sentence.request.others}
             # With one level there is no climbing, so a writer's choice to do nothing stands.
-            self._ask(dict.fromkeys(lacking), attempt, may_abstain=len(levels) == 1)
-            best = {s: max(s.found.values(), key=lambda c: c.value) for s in lacking if s.found}
-            drafts = {s: c for s, c in best.items() if c.is_half_done and c.attempt == attempt}
-            self._ask({sentence: draft.candidate for sentence, draft in drafts.items()}, attempt)
+            self._try(lacking, attempt, may_abstain=len(levels) == 1)
+            if self.critic and may_retry and not attempt:  # sooner than a bolder level
+                self._review(self.critic, sentences)
+                doubtful = [s for s in sentences if s.confidence < self.config.retry_below]
+                for sentence in doubtful:
+                    sentence.request = dataclasses.replace(sentence.request, is_retry=True)
+                self._try(doubtful, attempt, may_abstain=len(levels) == 1)
         if self.critic is None:
             ranked = [self._best(sentence, sentence.request.count) for sentence in sentences]
         else:
             self._review(self.critic, sentences)
-            self._retry(self.critic, sentences, levels)
             order = functools.partial(surest_first, misses_last=not self._critic_decides)
             ranked = [sorted(s.reviewed.values(), key=order) for s in sentences]
         return [
@@ -80,9 +83,17 @@ class Search:
 
     def _has_enough(self, sentence: _Sentence) -> bool:
         if self._critic_decides:
-            return len(sentence.found) >= sentence.request.count
+            return len(sentence.found) >= sentence.request.count or bool(sentence.objections)
         wanted = 1 + (sentence.request.count - 1) * (_CHOICE if self.config.rank else 1)
         return sum(scored.tier == Tier.REACHED for scored in sentence.found.values()) >= wanted
+
+    def _try(self, sentences: Sequence[_Sentence], attempt: int, may_abstain: bool) -> None:
+        """Asks, and asks again from a new best rewrite that is half done."""
+        known = {sentence: {*sentence.found} for sentence in sentences}
+        self._ask(dict.fromkeys(sentences), attempt, may_abstain)
+        best = {s: max(s.found.values(), key=lambda c: c.value) for s in sentences if s.found}
+        drafts = {s: c.candidate for s, c in best.items() if c.is_half_done}
+        self._ask({s: draft for s, draft in drafts.items() if draft.text not in known[s]}, attempt)
 
     def _ask(
         self, drafts: Mapping[_Sentence, Candidate | None], attempt: int, may_abstain: bool = False
@@ -130,18 +141,6 @@ class Search:
         sure = max(_SURE, self.config.retry_below)
         for count in range(2, most + 1):
             review({s: count for s in sentences if s.request.count < count and s.confidence < sure})
-
-    def _retry(
-        self, critic: Check, sentences: Sequence[_Sentence], levels: Sequence[float]
-    ) -> None:
-        """A writer whose candidates are costly gives more only where the critic is in doubt."""
-        doubtful = [s for s in sentences if s.confidence < self.config.retry_below]
-        if not (levels and self.config.rank):
-            return
-        for sentence in doubtful:
-            sentence.request = dataclasses.replace(sentence.request, level=levels[0], is_retry=True)
-        self._ask(dict.fromkeys(doubtful), 0, may_abstain=len(levels) == 1)
-        self._review(critic, doubtful)
 
 
 def _checked(check: Check, entries: _Entries) -> _Entries:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import stx_jax
+from stx_jax.api import adapting
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.chat import Chat
 from stx_jax.backbones.hub import Pretrained
@@ -14,6 +15,7 @@ from stx_jax.corpora.toy import toy_corpus
 from stx_jax.methods.pretrained import memory
 from stx_jax.methods.prompted.method import Prompted
 from stx_jax.methods.prompted.prompts import Brief
+from stx_jax.run.model import load_model
 from stx_jax.text.prose import as_prose
 from tests.bases import write_base, write_instructed
 from tests.support import assert_refused, call, contents
@@ -144,3 +146,26 @@ def test_a_student_survives_a_kill_learns_and_takes_corrections(
     assert ran.status == 0 and "On 4 held-out corrections, chrF went from" in ran.err
     plan = json.loads((tmp_path / "corrected" / "run.json").read_text())["plan"]
     assert plan["after"] > plan["before"] and contents(tmp_path / "export") == before
+
+
+@pytest.mark.slow
+def test_a_ready_made_model_adapts_to_unpaired_text(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(adapting, "_CHUNK", 96)
+    arguments = ["train", "--start-from", "sentiment", "--workdir", tmp_path / "run"]
+    for size, names in (200, ("negative", "positive")), (2400, ("negative", "glad")):
+        files = write_styles(tmp_path, size, names)
+        assert_refused(call(main, [*arguments, *files], capsys), "1,000 sentences in each")
+    arguments += [*write_styles(tmp_path, 2400, ("negative", "positive")), "--minutes=0.01"]
+    assert call(main, arguments, capsys).status == 0
+    (record,) = map(json.loads, (tmp_path / "run" / "pairs.jsonl").read_text().splitlines())
+    assert len({(row["strength"], row["voice"]) for row in record["rewrites"]}) == 8
+    (before, _), (after, trained) = load_model("sentiment"), load_model(tmp_path / "run")
+    assert after.styles == before.styles and trained.step == load_model("sentiment")[1].step + 4
+    (result,) = stx_jax.load(tmp_path / "run").transfer("The soup was bland.", "positive")
+    assert result.status == "ok" and "soup" in result.rewrites[0].text
+
+
+def write_styles(folder, size, names):
+    for name, lines in zip(names, toy_corpus(size).train.values(), strict=True):
+        (folder / f"{name}.txt").write_text("\n".join(lines))
+    return [f"--style={name}={folder / name}.txt" for name in names]

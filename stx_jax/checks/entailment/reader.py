@@ -72,10 +72,15 @@ class Entailment:
             found += map(_support, texts, encodings, outputs)
         return found
 
+    @property
+    def learnt(self) -> Weights:
+        return traverse_util.unflatten_dict(
+            storage.parse_arrays(self._files.read(_WEIGHTS)), sep="/"
+        )
+
     @functools.cached_property
     def _network(self) -> tuple[Encoder, Weights]:
-        arrays = storage.parse_arrays(self._files.read(_WEIGHTS))
-        learnt = traverse_util.unflatten_dict(arrays, sep="/")
+        learnt = self.learnt
         return quick_encoder(self._base, learnt["adapters"]), learnt["heads"]
 
 

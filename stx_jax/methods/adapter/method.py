@@ -146,7 +146,8 @@ class Adapted(Writer):
         around = with_words(plainly(context(request.before, request.after)), code.words)
         draft, around_tokens = base.encode([plainly(request.text), around])
         source, ended = base.as_source(draft, around_tokens), (*draft, base.end)
-        pushed = repetitions(base, request, decode.repetition)
+        is_new_voice = decode.codes and request.draw <= self.controls.voices and not request.like
+        pushed = repetitions(base, request, decode.repetition * (not is_new_voice))
         adjust = Adjustment(ended, decode.hold, pushed, spellings(base, request.avoid))
         if decode.temperature and (request.draw or request.seed):
             seed = int(codes.generator_for(request, request.draw).integers(2**32))
