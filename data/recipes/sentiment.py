@@ -23,7 +23,9 @@ FIELDS = {
     "model.rank": 16,
     "model.voices": len(_VOICES),
     "decode.strength": 0.75,
-    "decode.novelty": 1.0,
+    "decode.novelty": 2.0,
+    "decode.judge_weight": 1.5,
+    "decode.voice_hold": 1.0,
     "rewrite.entailment": False,
     "rewrite.retry_below": 0.0,
 }

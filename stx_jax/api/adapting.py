@@ -36,7 +36,7 @@ from stx_jax.text.edits import plainly
 from stx_jax.training.fitting import LEARNT
 
 _log = logging.getLogger(__name__)
-_WRITING_SHARE, _USUAL = 0.35, 0.5  # of the time, and of the rewrites
+_WRITING_SHARE, _USUAL = 0.45, 0.65  # of the time, and of the rewrites
 _CHUNK, _PASSES, _FEWEST_PAIRS = 512, 1, 50
 _STRENGTHS = (0.25, 0.5, 1.0)
 Row = dict[str, Any]
@@ -88,7 +88,7 @@ def adapt(
 def _rewrite(
     writer: Adapted, trained: Trained, text: TeachersText, claim: Claim, deadline: float
 ) -> None:
-    """Half are in the model's other strengths and voices, or it would forget those."""
+    """A third are in the model's other strengths and voices, or it would forget those."""
     path, random = claim.directory.path / PAIRS, np.random.default_rng(0)
     jobs = [
         (line, style, to)
@@ -108,7 +108,7 @@ def _rewrite(
             line, style, to = jobs[index]
             level, voice = (usual, 0) if is_usual[index] else ways[picks[index]]
             if writer.fits(shown := text.shown(line)):
-                requests.append(Request(shown, (), style, to, level=level, draw=voice))
+                requests.append(Request(shown, (), style, to, level=level, raw=True, draw=voice))
         rows = _checked(writer, trained, text, requests)
         records.append({"step": first, "seconds": time.monotonic() - begun, "rewrites": rows})
         done.add(first)

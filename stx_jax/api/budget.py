@@ -18,6 +18,7 @@ from stx_jax.rewriting.validation import validate
 
 _log = logging.getLogger(__name__)
 _VALIDATIONS = 2
+_WORTH_ADDING = 0.25  # times the steps that are done
 _SHARE_FOR_DEV = 0.1  # of the time left, for validation and calibration
 _TIMED_SECONDS = 4  # roughly, for a sentence costs about as much as a step
 
@@ -46,6 +47,20 @@ class Budget:
         found = plan(experiment, self.started + 60 * self.minutes)
         notes = {**self.notes, "planned": found, "minutes": self.minutes}
         return dataclasses.replace(self, notes=notes)
+
+    def lengthened(self, training: float, closing: float, enough: float) -> "Budget | None":
+        """If the planned steps, and what follows them, took those seconds and left much time.
+
+        A plan rests on a few steps and an untrained model, which both look slower than they are.
+        """
+        planned, spare = self.notes["planned"], self.started + 60 * self.minutes - time.monotonic()
+        done = planned["train.steps"]
+        steps = int(min(enough, done * (1 + (spare - closing) / training)))
+        if steps < (1 + _WORTH_ADDING) * done:
+            return None
+        _log.info("There is time left, so training goes on to step %d", steps)
+        planned = planned | {"train.steps": steps, "train.validate_every": steps}
+        return dataclasses.replace(self, notes={**self.notes, "planned": planned})
 
 
 def sized(corpus: Corpus, method: str, minutes: float) -> dict[str, Any]:
@@ -80,7 +95,7 @@ def plan(experiment: Experiment, deadline: float) -> dict[str, int]:
     closing = 0.4 * (compiled - begun) + 4  # shapes not yet met, checkpoints and the last samples
     steps = int((left - sentences * tries * per_try - closing) / per_step)
     fewest = experiment.method.fewest_steps
-    enough = experiment.method.most_steps(experiment.text, trainer.sampler.steps_per_epoch)
+    enough = experiment.most_steps
     if steps < min(fewest, enough):
         _log.warning("That is too little time. Training for %d steps anyway.", fewest)
     elif steps > enough:

@@ -39,6 +39,10 @@ class Experiment:
             settings, method.init, method.updates(), make_batch, sampler, method.frozen()
         )
 
+    @property
+    def most_steps(self) -> float:
+        return self.method.most_steps(self.text, self.trainer.sampler.steps_per_epoch)
+
     def finished(self, step: int, params: Params) -> Trained:
         return Trained(step, params, self.method.finish(params, self.text))
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import time
 
 import jax
 
@@ -47,14 +48,11 @@ def run_experiment(
                 experiment = Experiment(settings, corpus, directory)
             if budget and not budget.is_planned:
                 budget = budget.planned(experiment)
-                settings = settings_for(directory, budget.settings)
-                held = {"corpus": corpus.fingerprint, "budget": budget.notes}
-                directory.write_manifest({"config": settings.to_dict(), **held})
-                store_settings(settings, directory)
-            step, params = experiment.train(settings.train)
-            with mesh.together():
-                if mesh.is_lead_host():
-                    experiment.calibrate(step, params, settings.train.calibration_sentences)
+                seconds = _train(experiment, settings := _keep_plan(budget, corpus, directory))
+                if longer := budget.lengthened(*seconds, experiment.most_steps):
+                    _train(experiment, _keep_plan(longer, corpus, directory))
+            else:
+                _train(experiment, settings)
         except (UsageError, TrainingError):
             raise
         # A program that has run once reports its faults as ValueErrors.
@@ -62,6 +60,25 @@ def run_experiment(
             if explained := out_of_memory(error, settings) or _lost_host(error):
                 raise explained from error
             raise
+
+
+def _keep_plan(budget: Budget, corpus: Corpus, directory: RunDirectory) -> Settings:
+    settings = settings_for(directory, budget.settings)
+    held = {"corpus": corpus.fingerprint, "budget": budget.notes}
+    directory.write_manifest({"config": settings.to_dict(), **held})
+    store_settings(settings, directory)
+    return settings
+
+
+def _train(experiment: Experiment, settings: Settings) -> tuple[float, float]:
+    """Gives the seconds that training took, and those of calibrating."""
+    begun = time.monotonic()
+    step, params = experiment.train(settings.train)
+    trained = time.monotonic()
+    with mesh.together():
+        if mesh.is_lead_host():
+            experiment.calibrate(step, params, settings.train.calibration_sentences)
+    return trained - begun, time.monotonic() - trained
 
 
 def _lost_host(error: Exception) -> TrainingError | None:

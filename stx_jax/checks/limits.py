@@ -9,12 +9,15 @@ from stx_jax.text.protection import occurrences
 from stx_jax.text.structure import is_fragment
 
 _WORD = regex.compile(r"\p{L}+")
+_STUTTER = regex.compile(r"(?i)\b(?!had\b|that\b)(\p{L}+(?: \p{L}+)?)(?: ?,| and)? \1\b(?!')")
 
 
 def oversteps(rewords: bool, request: Request, candidate: Candidate) -> bool:
     source, text = request.text, candidate.text
     # "fair enough" is a whole message to reword, where "Order history" is a heading.
     is_message = rewords and " " in source and (source[0].islower() or source.isupper())
+    if rewords and _STUTTER.search(text) and not _STUTTER.search(source):
+        return True
     return _has_avoided(request, text) or (not is_message and _completes_a_fragment(source, text))
 
 

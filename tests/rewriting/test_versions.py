@@ -5,6 +5,7 @@ import dataclasses
 import pytest
 
 from stx_jax.checks.intensity import is_no_stronger
+from stx_jax.checks.limits import oversteps
 from stx_jax.checks.protocol import Verdict
 from stx_jax.config import RewriteConfig
 from stx_jax.contracts import Candidate, Request
@@ -73,3 +74,17 @@ def test_intensifying_must_strengthen_and_not_tack_on(source, rewrite, is_strong
     vocabulary = encode_corpus(toy_corpus(200))[0]
     request = Request(source, (), "positive", "positive")
     assert is_no_stronger(vocabulary, request, Candidate(rewrite)) != is_stronger
+
+
+@pytest.mark.parametrize(
+    ("text", "stutters"),
+    [
+        ("it was woefully woefully good", True),
+        ("it was a busy , busy place", True),
+        ("i like the food and the food", True),
+        ("it had had its day", False),
+        ("it is an island", False),
+    ],
+)
+def test_a_rewording_may_not_stutter(text, stutters):
+    assert oversteps(True, REQUEST, Candidate(text)) == stutters

@@ -17,6 +17,8 @@ class DecodeConfig:
     strength: float = within(0.75, 0, 1)  # the first that is tried
     margin: float = within(4.0, 0)
     hold: float = within(0.0, 0, 100)  # nats, for going on with the source
+    voice_hold: float = within(0.0, 0, 100)  # more of those, in a voice other than the usual
+    judge_weight: float = within(0.0, 0)  # against a candidate that is partly in another style
     novelty: float = within(1.5, 0, 100)  # nats, for a word that nothing in the source calls for
     shortlist: bool = True  # a rare word of that kind cannot be written at all
     codes: bool = True  # further versions take other style codes

@@ -120,7 +120,8 @@ class Adapted(Writer):
 
     def judge(self, params: Params) -> Judge:
         measure = functools.partial(self._style_logits, params)
-        return Judge(_OverlappingStyles(measure, len(self.styles)), lambda level: 0.0)
+        weight = self.settings.decode.judge_weight
+        return Judge(_OverlappingStyles(measure, len(self.styles)), lambda level: weight)
 
     def fits(self, text: str) -> bool:
         return len(self.base.encode([plainly(text)])[0]) <= min(self.base.longest, _LONGEST)
@@ -153,8 +154,9 @@ class Adapted(Writer):
             seed = int(codes.generator_for(request, request.draw).integers(2**32))
             adjust = dataclasses.replace(adjust, temperature=decode.temperature, seed=seed)
         longest, tasks = min(room_for(max(len(draft), 24)), base.config.max_positions), []
+        voiced = decode.voice_hold * bool(code.voice)
         for strength, hold, branches in self._tries(request):
-            held = dataclasses.replace(adjust, hold=decode.hold + hold)
+            held = dataclasses.replace(adjust, hold=decode.hold + hold + voiced)
             search = Search(
                 base.prompt, ended, longest, (branches,) * bool(branches), decode.margin, held
             )
@@ -165,11 +167,12 @@ class Adapted(Writer):
         return tasks
 
     def _tries(self, request: Request) -> list[_Try]:
-        """The greedy path, and its deviations where that has failed."""
+        """The greedy path, and its deviations where that has failed or no critic will ask again."""
         strength = request.level
         if request.is_retry:  # most faults are liberties, so one search keeps nearer the source
             return [_Try(strength, branches=3), _Try(strength, hold=_CAUTION)]
-        return [_Try(strength, branches=2 * (request.misses > 1))]
+        is_only_ask = not (request.draw or request.may_retry or request.raw)
+        return [_Try(strength, branches=3 * (is_only_ask or request.misses > 1))]
 
     def _candidates(self, request: Request, tasks: Sequence[Task]) -> list[Candidate]:
         written = (
