@@ -3,9 +3,13 @@
 import functools
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+from jaxtyping import Bool
+
 from stx_jax.checks.protocol import OFF_STYLE
 from stx_jax.corpora.corpus import Corpus
 from stx_jax.methods.pretrained.packer import Example
+from stx_jax.style.carriers import style_carriers
 from stx_jax.style.classifier import NgramClassifier
 from stx_jax.style.encoded import encode_corpus
 from stx_jax.text.edits import plainly
@@ -22,6 +26,7 @@ class TeachersText:
         self.lines = {s: each[:: -(-len(each) // _MOST_LINES)] for s, each in lines.items()}
         nothing = dict.fromkeys(lines, ())
         self._corpus = Corpus(tuple(lines), self.lines, nothing, nothing)
+        self._carriers = functools.cache(self._find_carriers)
 
     def shown(self, line: str) -> str:
         """As ordinary text, which is what a teacher has read."""
@@ -60,6 +65,7 @@ class TeachersText:
         source, rewrite = (self.forms(text)[-1] for text in (source, rewrite))
         before, after = vocabulary.read(source), vocabulary.read(rewrite)
         leaning = vocabulary.leaning(after, self._number(old), self._number(new))
+        leaning *= self._carriers(self._number(old), self._number(new))[after]  # and not topics
         old_words, new_words = ({*vocabulary.form.words(t.lower())} for t in (source, rewrite))
         new_words -= old_words
         chance = self._classifier.probabilities([rewrite])[0, self._number(new)]
@@ -72,6 +78,10 @@ class TeachersText:
             and 3 * len({*before} & {*after}) < max(len(before), len(after)),
         }
         return tuple(filter(flags.get, flags))
+
+    def _find_carriers(self, old: int, new: int) -> Bool[np.ndarray, " words"]:
+        assert self._classifier
+        return style_carriers(self._classifier.vocabulary, self._classifier, old, new)[0]
 
     def _number(self, style: str) -> int:
         return self._corpus.styles.index(style)

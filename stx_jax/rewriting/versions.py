@@ -8,7 +8,7 @@ from stx_jax.contracts import Request
 from stx_jax.rewriting.ranking import Scored
 from stx_jax.rewriting.search import Search
 
-_MISSES = 3  # draws in a row that give nothing, after which a sentence has no more versions
+_MISSES = 4  # draws in a row that give nothing, after which a sentence has no more versions
 _LEAST_CONFIDENCE, _SHARE_OF_FIRST = 0.4, 0.6  # a further version must reach one of these
 
 

@@ -22,8 +22,8 @@ class DecodeConfig:
     novelty: float = within(1.5, 0, 100)  # nats, for a word that nothing in the source calls for
     shortlist: bool = True  # a rare word of that kind cannot be written at all
     codes: bool = True  # further versions take other style codes
-    temperature: float = within(0.0, 0, 10)  # at which further versions are sampled
-    repetition: float = within(2.0, 0, 100)  # nats, for a new word that an earlier version has
+    temperature: float = within(1.0, 0, 10)  # at which those with no code are sampled
+    repetition: float = within(1.0, 0, 100)  # nats, for a new word that an earlier version has
 
 
 @dataclasses.dataclass(frozen=True)

@@ -136,7 +136,9 @@ class Adapted(Writer):
         return Code(int(voice), self._lexicon.code_words(example))
 
     def _code(self, request: Request, liked: Code | None) -> Code:
-        if liked or not self.settings.decode.codes:
+        """After a code that failed, the usual wording is sampled, which is more often sound."""
+        decode = self.settings.decode
+        if liked or not decode.codes or (request.misses and decode.temperature):
             return liked or Code()
         return codes.drawn(request, self.controls.voices, self._lexicon)
 
@@ -147,10 +149,11 @@ class Adapted(Writer):
         around = with_words(plainly(context(request.before, request.after)), code.words)
         draft, around_tokens = base.encode([plainly(request.text), around])
         source, ended = base.as_source(draft, around_tokens), (*draft, base.end)
-        is_new_voice = decode.codes and request.draw <= self.controls.voices and not request.like
-        pushed = repetitions(base, request, decode.repetition * (not is_new_voice))
+        is_sample = bool(decode.temperature and (request.draw or request.seed))
+        is_sample &= bool(request.like) or code == Code()
+        pushed = repetitions(base, request, decode.repetition * (not code.voice))
         adjust = Adjustment(ended, decode.hold, pushed, spellings(base, request.avoid))
-        if decode.temperature and (request.draw or request.seed):
+        if is_sample:
             seed = int(codes.generator_for(request, request.draw).integers(2**32))
             adjust = dataclasses.replace(adjust, temperature=decode.temperature, seed=seed)
         longest, tasks = min(room_for(max(len(draft), 24)), base.config.max_positions), []
