@@ -116,7 +116,6 @@ PAPERS_ROWS = [
     Row("onetomany", "Table 5: shared encoders", {"model.share_encoders": True}),
     Row("onetomany", "Table 5: shared decoder", {"model.share_decoder": True}),
     *_losses(),
-    *LOSS_ROWS,
     NOISE_STAND_IN,
     Row(
         "onetomany",
@@ -131,6 +130,7 @@ PAPERS_ROWS = [
 ]
 ROWS = [
     *PAPERS_ROWS,
+    *LOSS_ROWS,
     _off("onetomany", donors=0),
     _off("onetomany", naming_weight=0),
     _off("onetomany", mean_codes=0),

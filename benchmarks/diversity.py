@@ -22,13 +22,7 @@ from ablations import settings_of
 from mechanisms import DRAWS, Dev
 from tasks import Figures, measured
 
-CURVES = [
-    Row("onetomany", "codes"),
-    NOISE_STAND_IN,
-    Row("onetomany", "h15", {"model.hide_ordinary": 0.15}),
-    Row("onetomany", "h15d5", {"model.hide_ordinary": 0.15, "model.donors": 0.5}),
-    Row("onetomany", "h3", {"model.hide_ordinary": 0.3}),
-]
+CURVES = [Row("onetomany", "codes"), NOISE_STAND_IN]
 _THRESHOLDS, _CODE_STRENGTHS = (2.0, 1.0, 0.6, 0.3, 0.1), (1.0, 2.0, 3.0)
 _LIN = {"self_bleu_all": 24.5, "diversity_4": 58.3, "share_on_style": 82.6}
 _COLUMNS = {
@@ -95,7 +89,7 @@ if __name__ == "__main__":
     add("--data", type=Path, required=True, metavar="DIR", help="the Yelp corpus's folder")
     add("--workdir", type=Path, default="runs/diversity", help="for runs (default: %(default)s)")
     add("--budget", choices=BUDGETS, default="small", help="of each run (default: %(default)s)")
-    add("--lines", type=at_least(1), default=200, help="dev lines of each style (default: 200)")
+    add("--lines", type=at_least(1), default=100, help="dev lines of each style (default: 100)")
     add("--jobs", type=at_least(1), default=1, help="runs at once, for a GPU (default: 1)")
     with command():
         run(parser.parse_args())

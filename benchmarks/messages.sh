@@ -26,6 +26,9 @@ ready() {
   toxic civil civil
 }
 yelp() {
+  reviews sentiment sentiment
+  [ -d runs/yelp_adapted/model ] || stx train --start-from sentiment --data "$data/yelp" --workdir runs/yelp_adapted --minutes 9
+  reviews adapted runs/yelp_adapted
   [ -d runs/yelp_student/model ] || stx train "${opinions[@]}" --data "$data/yelp" --workdir runs/yelp_student --minutes 22
   reviews student runs/yelp_student
 }

@@ -25,7 +25,8 @@ FIELDS = {
     "decode.strength": 0.75,
     "decode.novelty": 2.0,
     "decode.judge_weight": 1.5,
-    "decode.voice_hold": 1.0,
+    "decode.voice_hold": 2.0,
+    "decode.repetition": 2.0,
     "rewrite.entailment": False,
     "rewrite.retry_below": 0.0,
 }
