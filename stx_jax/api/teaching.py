@@ -32,6 +32,7 @@ from stx_jax.rewriting.rewriter import Rewriter
 from stx_jax.run.model import Prepared, Trained, load_model
 from stx_jax.run.records import RecordFile, read_records
 from stx_jax.text.edits import plainly
+from stx_jax.text.style_names import fold
 from stx_jax.training.fitting import LEARNT
 
 _log = logging.getLogger(__name__)
@@ -75,15 +76,16 @@ class Student:
         check_training_memory(base.files)
         return cls(settings, recipe, fields, base, elder)
 
-    def start(self, styles: int) -> Weights | int:
-        """Every style begins as the mean of the elder's, with no strength and no judge."""
+    def start(self, styles: Sequence[str]) -> Weights | int:
+        """A style that the elder lacks begins as the mean of its styles, and with no judge."""
         if not self.elder:
             return self.settings.model.rank
-        learnt, known = self.elder[1].params[LEARNT], len(self.elder[0].styles)
-        vectors = np.zeros((2 * styles, self.base.config.width))
-        vectors[:styles] = learnt["styles"][:known].mean(axis=0)
-        judge = {"weights": np.zeros((self.base.config.width, styles)), "bias": np.zeros(styles)}
-        return learnt | {"styles": vectors, "judge": judge}
+        learnt, known = self.elder[1].params[LEARNT], self.elder[0].styles
+        same = np.array([[fold(style) == old for old in known] for style in styles], float)
+        own, scaled, _ = np.split(learnt["styles"], [len(known), 2 * len(known)])
+        mixed = np.where(same.any(axis=1, keepdims=True), same, 1 / len(known))
+        judge = {name: array @ same.T for name, array in learnt["judge"].items()}
+        return learnt | {"styles": np.vstack([mixed @ own, same @ scaled]), "judge": judge}
 
     @property
     def config(self) -> dict[str, Any]:
@@ -118,7 +120,7 @@ def teach(
         (other,) = brief.pairs.keys() - {target}
         taught += [Taught(*pair, other, target) for pair in brief.examples(target)] * _GIVEN_REPEATS
     lessons = _lessons(student, teacher.styles, sorted(taught), text)
-    fitting = tuning.fitting(lessons, student.recipe, student.start(len(teacher.styles)))
+    fitting = tuning.fitting(lessons, student.recipe, student.start(teacher.styles))
     if "steps" not in claim.plan:
         claim.note(steps=tuning.planned_steps(fitting, lessons, _PASSES, deadline))
     steps = claim.plan["steps"]
