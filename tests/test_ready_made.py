@@ -115,8 +115,9 @@ def test_a_fact_is_given_no_opinion(sentiment):
     [
         ("sentiment", {"to": "positive", "like": " "}, "is empty"),
         ("sentiment", {"to": "positive", "like": "Very good. " * 200}, "too long"),
-        ("sentiment", {"to": "positive", "like": "The staff were rude."}, "reads as negative"),
-        ("civil", {"to": "toxic", "strength": 0.5}, "trained on no strengths"),
+        ("sentiment", {"to": "positive", "like": "The staff were rude."}, "not read as positive"),
+        ("sentiment", {"to": "positive", "like": "!!!"}, "no words"),
+        ("civil", {"to": "toxic", "strength": 0.5}, "not trained to write toxic"),
     ],
 )
 def test_bad_options_are_refused_before_any_text(name, options, cause):

@@ -58,9 +58,7 @@ def train_described(
     says_the_same = OPINIONS.keys().isdisjoint(map(fold, brief.descriptions))
     fields.setdefault("rewrite.entailment", says_the_same)
     if minutes:
-        student = teaching.Student.of(
-            fields | ({"model.base": str(base)} if base else {}), not says_the_same
-        )
+        student = teaching.Student.of(fields | ({"model.base": str(base)} if base else {}))
         fields = {"rewrite.entailment": student.settings.rewrite.entailment}
     fields.pop("seed", None)
     if name := described.teacher or (None if minutes else base):

@@ -10,17 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stx_jax import ready
 from stx_jax.api import tuning
 from stx_jax.api.claims import Claim
 from stx_jax.api.teachers_text import TeachersText
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import Pretrained
-from stx_jax.backbones.linear import Weights
 from stx_jax.config import MIN_SENTENCES, ModelSettings, Recipe
 from stx_jax.errors import UsageError, option
 from stx_jax.methods.adapter.lessons import Lessons, lexicon_of, strengths
-from stx_jax.methods.adapter.lexicon import LEXICON, Lexicon
 from stx_jax.methods.adapter.steering import Controls
 from stx_jax.methods.pretrained.memory import check_training_memory
 from stx_jax.methods.pretrained.packer import Example
@@ -29,11 +26,9 @@ from stx_jax.methods.prompted.prompts import BRIEF, Brief
 from stx_jax.methods.settings import freeze, with_fields
 from stx_jax.rewriting.options import Options
 from stx_jax.rewriting.rewriter import Rewriter
-from stx_jax.run.model import Prepared, Trained, load_model
+from stx_jax.run.model import Prepared, Trained
 from stx_jax.run.records import RecordFile, read_records
 from stx_jax.text.edits import plainly
-from stx_jax.text.style_names import fold
-from stx_jax.training.fitting import LEARNT
 
 _log = logging.getLogger(__name__)
 PAIRS = "pairs.jsonl"
@@ -56,36 +51,15 @@ class Student:
     recipe: Recipe
     fields: Mapping[str, Any]
     base: Base
-    elder: tuple[Prepared, Trained] | None  # the ready-made model that it starts from
 
     @classmethod
-    def of(cls, overrides: Mapping[str, Any], changes_opinions: bool) -> "Student":
-        """Refuses what cannot be trained, before the teacher spends its time.
-
-        A few hundred pairs cannot teach a base to reword and invent nothing, so it starts from a
-        ready-made model unless its shape is chosen.
-        """
-        elder, first = None, dict[str, Any]({"decode.strength": 0.5})
-        if not any(name.startswith("model.") for name in overrides):
-            elder = load_model(ready.FOLDER / ("sentiment" if changes_opinions else "tone"))
-            first["model.rank"] = elder[0].config["model"]["rank"]
-            first |= {"decode.novelty": elder[0].config["decode"]["novelty"], **tuning.GENTLY}
-        recipe, fields = tuning.recipe_and_fields(first | dict(overrides))
+    def of(cls, overrides: Mapping[str, Any]) -> "Student":
+        """Refuses what cannot be trained, before the teacher spends its time."""
+        recipe, fields = tuning.recipe_and_fields({"decode.strength": 0.5, **overrides})
         settings = with_fields(freeze({"method": "adapter"}), fields)
         base = Base(Pretrained(settings.model.base))
         check_training_memory(base.files)
-        return cls(settings, recipe, fields, base, elder)
-
-    def start(self, styles: Sequence[str]) -> Weights | int:
-        """A style that the elder lacks begins as the mean of its styles, and with no judge."""
-        if not self.elder:
-            return self.settings.model.rank
-        learnt, known = self.elder[1].params[LEARNT], self.elder[0].styles
-        same = np.array([[fold(style) == old for old in known] for style in styles], float)
-        own, scaled, _ = np.split(learnt["styles"], [len(known), 2 * len(known)])
-        mixed = np.where(same.any(axis=1, keepdims=True), same, 1 / len(known))
-        judge = {name: array @ same.T for name, array in learnt["judge"].items()}
-        return learnt | {"styles": np.vstack([mixed @ own, same @ scaled]), "judge": judge}
+        return cls(settings, recipe, fields, base)
 
     @property
     def config(self) -> dict[str, Any]:
@@ -120,7 +94,7 @@ def teach(
         (other,) = brief.pairs.keys() - {target}
         taught += [Taught(*pair, other, target) for pair in brief.examples(target)] * _GIVEN_REPEATS
     lessons = _lessons(student, teacher.styles, sorted(taught), text)
-    fitting = tuning.fitting(lessons, student.recipe, student.start(teacher.styles))
+    fitting = tuning.fitting(lessons, student.recipe, student.settings.model.rank)
     if "steps" not in claim.plan:
         claim.note(steps=tuning.planned_steps(fitting, lessons, _PASSES, deadline))
     steps = claim.plan["steps"]
@@ -201,6 +175,4 @@ def _lessons(
             pairs.append(Example(rewrite, source, (new,), (old,), controls(old, strength)))
     judged += text.judged(styles)
     lexicon = lexicon_of(pairs, controls, 2 * MIN_SENTENCES)  # a pair may be there both ways
-    if student.elder:
-        lexicon = lexicon.joined(Lexicon.from_bytes(student.elder[0].tables[LEXICON]))
     return Lessons(student.base, pairs, judged, len(styles), lexicon=lexicon)

@@ -17,7 +17,7 @@ class ReadyMade(NamedTuple):
 
 MODELS = {
     "tone": ReadyMade(("casual", "plain", "formal"), "Changes how formal and courteous a text is."),
-    "civil": ReadyMade(("toxic", "neutral"), "Takes insults and swearing out."),
+    "civil": ReadyMade(("toxic", "neutral"), "Takes insults and swearing out, and no more."),
     "sentiment": ReadyMade(
         ("negative", "positive"),
         "Turns a review's complaints into praise, and back.",

@@ -63,7 +63,9 @@ class Options:
         for phrase, wanted in self.glossary.items():
             if occurrences(wanted, self.avoid):
                 raise UsageError(f"{phrase!r} must come out as {wanted!r}, which {avoid} forbids.")
-        if self.like is not None and not self.like.strip():
-            raise UsageError(f"{option('like')} is empty. Give a sentence in the wanted style.")
+        if self.like is not None and not any(map(str.isalpha, self.like)):
+            raise UsageError(
+                f"{option('like')} is empty, or has no words. Give a sentence in the wanted style."
+            )
         if self.weight is not None and self.strength is not None:
             raise UsageError(f"Give {option('strength')} or {option('weight')}, not both.")

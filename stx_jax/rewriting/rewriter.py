@@ -124,8 +124,7 @@ class Rewriter:
         (chances,) = self.scorer.probabilities([example])
         if chances[self.styles.index(options.to)] < min(_WRONG_STYLE, chances.max()):
             raise UsageError(
-                f"{like} reads as {self.styles[chances.argmax()]}. Give a sentence that is "
-                f"{options.to}, as the rewrites should be."
+                f"{like} does not read as {options.to}. Give a sentence in the wanted style."
             )
 
     def search(self, requests: Sequence[Request], levels: Sequence[float]) -> list[list[Scored]]:

@@ -50,7 +50,7 @@ def test_every_voice_is_drawn_before_words_are():
         return [drawn(request, 2, lexicon) for request in asked]
 
     assert codes(0) == [Code(0), Code(1), Code(2), Code(0, ("grand",))]
-    assert all({code.voice for code in codes(seed)[:3]} == {0, 1, 2} for seed in range(9))
+    assert all({code.voice for code in codes(seed)[:3]} == {0, 1, 2} for seed in range(-2, 9))
     assert len({codes(seed)[0] for seed in range(9)}) == 4
 
 

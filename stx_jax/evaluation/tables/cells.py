@@ -84,7 +84,7 @@ def notes(table: Mapping[str, Any]) -> list[str]:
     if rewriting := table.get("rewriting"):
         lines.append(f"Rewritten with {described(rewriting)}.")
     if (level := table.get("level")) is not None:
-        lines.append(f"One raw decode a draw, with the dial (adaptive's w) at {level:.3g}.")
+        lines.append(f"Each output is one raw decode, with the method's dial at {level:.3g}.")
     if table["systems"].get("human", {}).get("bleu_against_itself"):
         lines.append(AGAINST_ITSELF)
     if "sound" in columns(table):

@@ -18,7 +18,7 @@ class Code(NamedTuple):
 
 def generator_for(request: Request, *salt: int) -> np.random.Generator:
     """The same for a sentence wherever it stands in the input."""
-    return np.random.default_rng([request.seed, zlib.crc32(request.text.encode()), *salt])
+    return np.random.default_rng([request.seed % 2**32, zlib.crc32(request.text.encode()), *salt])
 
 
 def drawn(request: Request, voices: int, lexicon: Lexicon) -> Code:

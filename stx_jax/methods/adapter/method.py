@@ -44,6 +44,7 @@ class _Try(NamedTuple):
     """One search."""
 
     strength: float
+    code: Code
     hold: float = 0.0  # beyond the config's
     branches: int = 0
 
@@ -94,9 +95,12 @@ class Adapted(Writer):
 
     def check_strength(self, tables: Tables, style: str, strength: float) -> None:
         least, most = StyleEncoder.of(tables).learnt_strengths[self.styles.index(style)]
+        if np.isnan(least):
+            raise UsageError(f"This model was not trained to write {style}, at any strength.")
         if not least - _BEYOND <= strength <= most + _BEYOND:
-            known = (
-                "no strengths" if np.isnan(least) else f"strengths from {least:.2g} to {most:.2g}"
+            raise UsageError(
+                f"For {style}, this model was trained on strengths from {least:.2g} to {most:.2g}, "
+                f"so {strength:g} is out of its reach. Give a nearer {option('strength')}, or none."
             )
             raise UsageError(
                 f"For {style}, this model was trained on {known}, so {strength:g} is out of its "
@@ -146,9 +150,11 @@ class Adapted(Writer):
         self, request: Request, code: Code, vectors: Float[np.ndarray, "controls width"]
     ) -> list[Task]:
         base, style, decode = self.base, self.styles.index(request.target), self.settings.decode
-        around = with_words(plainly(context(request.before, request.after)), code.words)
-        draft, around_tokens = base.encode([plainly(request.text), around])
-        source, ended = base.as_source(draft, around_tokens), (*draft, base.end)
+        (draft,), around = (
+            base.encode([plainly(request.text)]),
+            context(request.before, request.after),
+        )
+        ended = (*draft, base.end)
         is_sample = bool(decode.temperature and (request.draw or request.seed))
         is_sample &= bool(request.like) or code == Code()
         pushed = repetitions(base, request, decode.repetition * (not code.voice))
@@ -157,25 +163,27 @@ class Adapted(Writer):
             seed = int(codes.generator_for(request, request.draw).integers(2**32))
             adjust = dataclasses.replace(adjust, temperature=decode.temperature, seed=seed)
         longest, tasks = min(room_for(max(len(draft), 24)), base.config.max_positions), []
-        voiced = decode.voice_hold * bool(code.voice)
-        for strength, hold, branches in self._tries(request):
-            held = dataclasses.replace(adjust, hold=decode.hold + hold + voiced)
+        for strength, (voice, words), hold, branches in self._tries(request, code):
+            hold += decode.hold + decode.voice_hold * bool(voice)
+            held = dataclasses.replace(adjust, hold=hold)
+            source = base.as_source(draft, *base.encode([with_words(plainly(around), words)]))
             search = Search(
                 base.prompt, ended, longest, (branches,) * bool(branches), decode.margin, held
             )
-            way = Way(style, strength, code.voice)
-            free = (*code.words, *self._lexicon.frames.get(way.name, ()))
+            way = Way(style, strength, voice)
+            free = (*words, *self._lexicon.frames.get(way.name, ()))
             costs = self._wording.costs(request.text, draft, free)
             tasks.append(Task(source, search, self.controls(*way) @ vectors, costs=costs))
         return tasks
 
-    def _tries(self, request: Request) -> list[_Try]:
+    def _tries(self, request: Request, code: Code) -> list[_Try]:
         """The greedy path, and its deviations where that has failed or no critic will ask again."""
         strength = request.level
-        if request.is_retry:  # most faults are liberties, so one search keeps nearer the source
-            return [_Try(strength, branches=3), _Try(strength, hold=_CAUTION)]
+        if request.is_retry:  # most faults are liberties, so two searches keep nearer the source
+            held = (_Try(each, Code(), _CAUTION) for each in (strength, max(strength - 0.25, 0)))
+            return [_Try(strength, code, branches=3), *held]
         is_only_ask = not (request.draw or request.may_retry or request.raw)
-        return [_Try(strength, branches=3 * (is_only_ask or request.misses > 1))]
+        return [_Try(strength, code, branches=3 * (is_only_ask or request.misses > 1))]
 
     def _candidates(self, request: Request, tasks: Sequence[Task]) -> list[Candidate]:
         written = (
