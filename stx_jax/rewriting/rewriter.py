@@ -37,7 +37,7 @@ from stx_jax.text.edits import Span
 from stx_jax.text.views import as_read
 
 _WARMED_WORDS = (3, 9, 13, 16, 24, 36, 48, 64, 100)
-_WRONG_STYLE = 0.15  # an example with less chance of the wanted style is in another
+_DOUBT = 0.05  # an example is refused only if the scorer is surer than this, since it errs
 
 
 class Rewriter:
@@ -122,7 +122,7 @@ class Rewriter:
         if len(example) > MAX_CHARACTERS or not self.writer.fits(example):
             raise UsageError(f"{like} is too long. Give one sentence in the wanted style.")
         (chances,) = self.scorer.probabilities([example])
-        if chances[self.styles.index(options.to)] < min(_WRONG_STYLE, chances.max()):
+        if max(chances[self.styles.index(options.to)], 1 - chances.max()) < _DOUBT:
             raise UsageError(
                 f"{like} does not read as {options.to}. Give a sentence in the wanted style."
             )
