@@ -16,13 +16,13 @@ parts() { # the model's name, and the options that choose it and its lines
 tone() {
   local lines
   lines=$(mktemp)
-  awk 'NR % 2' benchmarks/texts/real_lines.txt >"$lines"
+  awk 'NR % 2 == 0' benchmarks/texts/real_lines.txt >"$lines"
   parts tone --run tone --file messages/real.txt --lines "$lines" --to formal
   rm "$lines"
 }
 yelp() {
-  parts Yelp --run runs/yelp_adapted --file yelp/dev.negative.txt --lines 101:2001:38 --from negative --to positive
-  parts Yelp --run runs/yelp_adapted --file yelp/dev.positive.txt --lines 101:2001:38 --from positive --to negative
+  parts Yelp --run runs/yelp_adapted --file yelp/dev.negative.txt --lines 110:2001:38 --from negative --to positive
+  parts Yelp --run runs/yelp_adapted --file yelp/dev.positive.txt --lines 110:2001:38 --from positive --to negative
 }
 
 for part in "${@:3}"; do "$part"; done

@@ -186,6 +186,7 @@ class Adapted(Writer):
         return [_Try(strength, code, branches=3 * (is_only_ask or request.misses > 1))]
 
     def _candidates(self, request: Request, tasks: Sequence[Task]) -> list[Candidate]:
+        """Even its least strength asks for a change, so only a raw decode may be a copy."""
         written = (
             (self.base.decode(tokens, UNSPELT).strip(), likelihood)
             for task in tasks
@@ -195,6 +196,7 @@ class Adapted(Writer):
             Candidate(as_typed(request.text, text), likelihood)
             for text, likelihood in written
             if text and {UNSPELT, "\ufffd"} & set(text) <= set(request.text)
+            if request.raw or text != plainly(request.text)
         ]
 
     def _style_logits(self, params: Params, texts: Sequence[str]) -> Logits:
