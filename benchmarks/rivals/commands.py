@@ -56,7 +56,7 @@ def against_release(args: argparse.Namespace) -> Iterator[Heat]:
     yield Heat("A second start, in seconds", "The release", *map(statistics.median, starts))
     warm = (_python(c, [_ONE_BY_ONE, asked[0]], lines[:30]).output for c in checkouts)
     yield Heat("One warm sentence, in seconds", "The release", *map(float, warm))
-    for count, some in (1, lines), (5, lines[::4]):
+    for count, some in (1, lines), (5, lines[::10]):
         rates = (len(some) / transfer(c, [*asked, f"-n{count}"], some).seconds for c in checkouts)
         yield Heat(f"`-n {count}` on {len(some):,} sentences, a second", "The release", *rates)
 
