@@ -127,7 +127,7 @@ def _checked(
         rewrite, (old, _) = found[0].text if found else "", request.direction(writer.styles)
         is_usual = (request.level, request.draw) == (writer.settings.decode.strength, 0)
         flags = text.objections(request.text, rewrite, request.source, request.target, is_usual)
-        row = {"source": request.text, "text": rewrite, "from": request.source}
+        row: Row = {"source": request.text, "text": rewrite, "from": request.source}
         row |= {"to": request.target, "strength": request.level, "voice": request.draw}
         backwards = round(float(np.clip(degree[old], 0.5, 1)), 2) if is_usual else None
         rows.append(row | {"backwards": backwards, "kept": not flags, "flags": flags})

@@ -17,7 +17,7 @@ _PATIENCE = 0.05  # seconds to wait for more, before answering a program that wa
 
 def add_input_arguments(parser: argparse.ArgumentParser, formats: str) -> None:
     parser.add_argument(
-        "model", metavar="RUN", help="tone, civil, a run directory, an export or hf://OWNER/NAME"
+        "model", metavar="RUN", help="a ready-made model, a run, an export or hf://OWNER/NAME"
     )
     parser.add_argument("file", nargs="?", metavar="FILE", help="(default: standard input)")
     parser.add_argument("--format", choices=("text", "jsonl"), default="text", help=formats)

@@ -102,10 +102,6 @@ class Adapted(Writer):
                 f"For {style}, this model was trained on strengths from {least:.2g} to {most:.2g}, "
                 f"so {strength:g} is out of its reach. Give a nearer {option('strength')}, or none."
             )
-            raise UsageError(
-                f"For {style}, this model was trained on {known}, so {strength:g} is out of its "
-                f"reach. Leave {option('strength')} out."
-            )
 
     def degrees(self, params: Params, tables: Tables, texts: Sequence[str]) -> Logits:
         return self.pooled(params, texts) @ StyleEncoder.of(tables).strengths

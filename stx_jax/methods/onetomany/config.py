@@ -95,6 +95,7 @@ _WITHOUT_DONORS: dict[str, Any] = {
 
 RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
+    "diverse": {"decode.threshold": 0.45, "decode.code_strength": 2.5},  # Lin et al.'s Table 1
     FIRST_RECIPE: {**_WITHOUT_DONORS, "model.swap": 0.8, "decode.like_bonus": 3.0},
     "paper": {
         **_WITHOUT_DONORS,
