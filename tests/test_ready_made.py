@@ -9,7 +9,6 @@ from stx_jax import ready
 from stx_jax.cli.main import main
 from stx_jax.run.model import load_model
 from stx_jax.run.model_folder import find_model
-from stx_jax.text.opinions import intensity
 from tests.support import call
 
 
@@ -81,10 +80,11 @@ def texts_of(model, text, to, **options):
 def test_the_dial_grades_and_intensifies(sentiment):
     source = "The food was bad."
     graded = [texts_of(sentiment, source, "positive", strength=s)[0] for s in (0.25, 0.5, 1)]
-    strengths = [intensity(text, 1) for text in graded]
-    assert strengths == sorted(set(strengths))
     (stronger,) = texts_of(sentiment, "The food was good.", "positive", source="positive")
-    assert intensity(stronger, 1) > intensity("good", 1)
+    rewriter, texts = sentiment._rewriter, [*graded, "The food was good.", stronger]
+    degrees = rewriter.writer.degrees(rewriter.params, rewriter.tables, texts)[:, 1]
+    assert degrees[0] < degrees[1] < degrees[2] and degrees[3] < degrees[4]
+    assert all(text.startswith("The food was ") and "bad" not in text for text in texts)
 
 
 @pytest.mark.slow

@@ -69,7 +69,7 @@ def adapt(
         if "steps" not in claim.plan:
             _rewrite(writer, trained, text, claim, deadline - (1 - _WRITING_SHARE) * 60 * minutes)
         rows = [row for record in read_records(path) for row in record["rewrites"]]
-        refuse_failure(rows, claim, _FEWEST_PAIRS)
+        refuse_failure(rows, claim, _FEWEST_PAIRS, f"corrections as {option('pairs')} instead")
         lessons = _lessons(writer, [row for row in rows if row["kept"]], text)
         fitting = tuning.fitting(lessons, recipe, trained.params[LEARNT])
         if "steps" not in claim.plan:

@@ -141,7 +141,9 @@ def _rewrite(
             refuse_failure(rows, claim, 0)
 
 
-def refuse_failure(rows: Sequence[Mapping[str, Any]], claim: Claim, fewest: int) -> None:
+def refuse_failure(
+    rows: Sequence[Mapping[str, Any]], claim: Claim, fewest: int, advice: str = ""
+) -> None:
     kept = sum(row["kept"] for row in rows)
     if kept >= max(_LEAST_KEPT * len(rows), fewest):
         return
@@ -152,10 +154,12 @@ def refuse_failure(rows: Sequence[Mapping[str, Any]], claim: Claim, fewest: int)
         for flag in row["flags"][:1] or ["no change"]
     )
     cause = f", most of the rest for {reasons.most_common(1)[0][0]}" if reasons else ""
+    advice = advice or (
+        f"more text, a clearer description, a few {option('pairs')} or a larger {option('teacher')}"
+    )
     raise UsageError(
         f"Only {kept} of the teacher's {len(rows)} rewrites passed the checks{cause}. They are in "
-        f"{claim.directory.path / PAIRS}.\nGive more text, a clearer description, a few "
-        f"{option('pairs')} or a larger {option('teacher')}, in a new {option('workdir')}."
+        f"{claim.directory.path / PAIRS}.\nGive {advice}, in a new {option('workdir')}."
     )
 
 

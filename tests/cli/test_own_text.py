@@ -137,7 +137,7 @@ def test_the_readmes_commands_and_its_example_run(tmp_path, capsys, monkeypatch)
     }
     commands = re.findall(r'^(?:echo "(.*)" \| )?stx ((?!serve).*)', readme, re.MULTILINE)
     # Those of the models that need no corpus have tests of their own.
-    commands = [(typed, line) for typed, line in commands if not re.search("tone|simple", line)]
+    commands = [each for each in commands if not re.search("tone|sentiment|simple", each[1])]
     assert len(commands) == 7
     for typed, line in commands:
         command, *options = shlex.split(line, comments=True)

@@ -150,7 +150,7 @@ def test_a_student_survives_a_kill_learns_and_takes_corrections(
 
 @pytest.mark.slow
 def test_a_ready_made_model_adapts_to_unpaired_text(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(adapting, "_CHUNK", 96)
+    monkeypatch.setattr(adapting, "_CHUNK", 192)
     arguments = ["train", "--start-from", "sentiment", "--workdir", tmp_path / "run"]
     for size, names in (200, ("negative", "positive")), (2400, ("negative", "glad")):
         files = write_styles(tmp_path, size, names)
