@@ -168,15 +168,17 @@ def _lessons(
 ) -> Lessons:
     """Between two styles with text, every pair is also learnt backwards, towards a real line."""
     controls, pairs, judged = Controls(len(styles), student.settings.model.voices), [], []
+    as_taught = []  # with one source for each sentence, since privacy counts those
     for number, (pair, strength) in enumerate(zip(taught, strengths(taught), strict=True)):
         old, new = map(styles.index, pair[2:])
         forms = list(zip(*(text.forms(plainly(side)) for side in pair[:2]), strict=True))
         source, rewrite = forms[number % len(forms)]
         pairs.append(Example(source, rewrite, (old,), (new,), controls(new, strength)))
+        as_taught.append(pairs[-1]._replace(source=pair.source, target=pair.rewrite))
         judged.append(Example(rewrite, "", (new,), (old,)))
         if number % _BACKWARDS == 0 or pair.target_style in text.lines:
             source, rewrite = forms[~number % len(forms)]
             pairs.append(Example(rewrite, source, (new,), (old,), controls(old, strength)))
     judged += text.judged(styles)
-    lexicon = lexicon_of(pairs, controls, 2 * MIN_SENTENCES)  # a pair may be there both ways
+    lexicon = lexicon_of(as_taught, controls, MIN_SENTENCES)
     return Lessons(student.base, pairs, judged, len(styles), lexicon=lexicon)

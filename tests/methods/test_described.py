@@ -6,6 +6,8 @@ import pytest
 
 import stx_jax
 from stx_jax.api import adapting
+from stx_jax.api.teachers_text import TeachersText
+from stx_jax.api.teaching import Student, Taught, _lessons
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.chat import Chat
 from stx_jax.backbones.hub import Pretrained
@@ -169,3 +171,18 @@ def write_styles(folder, size, names):
     for name, lines in zip(names, toy_corpus(size).train.values(), strict=True):
         (folder / f"{name}.txt").write_text("\n".join(lines))
     return [f"--style={name}={folder / name}.txt" for name in names]
+
+
+def test_a_students_lexicon_counts_sentences_and_not_their_rewrites(instructed):
+    styles = ("original", "a", "b", "c")
+    taught = [
+        Taught(f"{word} {n} left.", f"{word} {n} went {style}.", "original", style)
+        for word, count in (("Zorblat", 4), ("Ann", 5))
+        for n in range(count)
+        for style in styles[1:]
+    ]
+    taught = [pair._replace(rewrite=pair.rewrite.replace(" ", "son ", 1)) for pair in taught]
+    student = Student.of({"model.base": instructed})
+    text = TeachersText({style: ["Some text."] for style in styles})
+    kept = _lessons(student, styles, taught, text).lexicon.to_bytes()
+    assert b"annson" in kept and b"zorblat" not in kept
