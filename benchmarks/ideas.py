@@ -8,7 +8,6 @@ import argparse
 import collections
 import hashlib
 import itertools
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +18,6 @@ import stx_jax
 from data.recipes import labels
 from data.recipes.labels import Row
 from stx_jax import storage
-from stx_jax.cli.console import command, keep_compiled_code, keep_freed_memory, split_overrides
 from stx_jax.errors import UsageError
 from stx_jax.evaluation.overlap import diversity
 from stx_jax.evaluation.tables.files import markdown_grid
@@ -189,12 +187,7 @@ def _percent(marks: Sequence[bool]) -> str:
 def main() -> None:
     parser, options = labels.parser_of(__doc__, (add, sheet, merge, table))
     options["add"]("--part", required=True, choices=("dial", "copy", "versions", "like"))
-    flags, config = split_overrides(sys.argv[1:])
-    args = parser.parse_args(flags, argparse.Namespace(config=config))
-    with command():
-        keep_compiled_code()
-        keep_freed_memory()
-        args.step(args)
+    labels.run_step(parser)
 
 
 if __name__ == "__main__":

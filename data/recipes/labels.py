@@ -177,16 +177,20 @@ def parser_of(
     return parser, options
 
 
-def main() -> None:
-    parser, options = parser_of(__doc__, (add, sheet, merge, table))
-    options["add"]("--strength", type=float)
-    options["add"]("--raw", action="store_true", help="the writer's own decode, with no checks")
+def run_step(parser: argparse.ArgumentParser) -> None:
     flags, config = split_overrides(sys.argv[1:])
     args = parser.parse_args(flags, argparse.Namespace(config=config))
     with command():
         keep_compiled_code()
         keep_freed_memory()
         args.step(args)
+
+
+def main() -> None:
+    parser, options = parser_of(__doc__, (add, sheet, merge, table))
+    options["add"]("--strength", type=float)
+    options["add"]("--raw", action="store_true", help="the writer's own decode, with no checks")
+    run_step(parser)
 
 
 if __name__ == "__main__":

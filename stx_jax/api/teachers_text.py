@@ -58,7 +58,7 @@ class TeachersText:
     def objections(
         self, source: str, rewrite: str, old: str, new: str, is_usual: bool = True
     ) -> tuple[str, ...]:
-        """Only a usual rewrite must be firmly in the style, and keep to the text's words."""
+        """Only a usual rewrite must be firmly in the style, and near its source."""
         if not self._classifier or new not in self.lines:
             return ()
         vocabulary = self._classifier.vocabulary
