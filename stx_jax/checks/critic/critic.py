@@ -1,7 +1,7 @@
 """From a pair's signals to its confidence and flags."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from etils import epath
@@ -10,7 +10,7 @@ from jaxtyping import Float
 from stx_jax.backbones.hub import Pretrained
 from stx_jax.checks import soundness
 from stx_jax.checks.critic.reading import Reader
-from stx_jax.checks.critic.signals import SignalMeter
+from stx_jax.checks.critic.signals import Measured, SignalMeter
 from stx_jax.checks.critic.store import Fitted, load_fitted
 from stx_jax.checks.protocol import NO_STYLE, OFF_STYLE, Pair, Review
 from stx_jax.errors import UsageError, option
@@ -18,6 +18,7 @@ from stx_jax.run.model import Prepared
 
 _CHUNK_CHARACTERS = 6_000  # of pairs measured at a time, which bounds the memory
 _DOUBT = 0.6  # a question whose chance is lower gets its flag
+_UNCLEAR = (0.35, 0.55)  # confidences at which a guess is checked, since the search decides there
 
 
 class Critic:
@@ -31,7 +32,7 @@ class Critic:
         obstacles = {pair: self.obstacle(pair) for pair in pairs}
         reviews = {pair: Review(0.0, (flag,)) for pair, flag in obstacles.items() if flag}
         if readable := [pair for pair, flag in obstacles.items() if not flag]:
-            signals = self.signals(readable)
+            signals = self.signals(readable, self._is_clear)
             answers = soundness.answers(self.fitted.coefficients, signals)
             for row, pair in enumerate(readable):
                 measured = {name: values[row] for name, values in signals.items()}
@@ -46,12 +47,18 @@ class Critic:
             return "empty"
         return None
 
-    def signals(self, pairs: Sequence[Pair]) -> soundness.Signals:
+    def signals(
+        self, pairs: Sequence[Pair], is_clear: Callable[[Measured], bool] = lambda _: False
+    ) -> soundness.Signals:
         sizes = np.cumsum([len(pair.source) + len(pair.text) for pair in pairs])
         starts = np.unique(sizes // _CHUNK_CHARACTERS, return_index=True)[1].tolist()
         chunks = map(slice, starts, [*starts[1:], None])
-        rows = [row for chunk in chunks for row in self._meter.measure(pairs[chunk])]
-        return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
+        rows = [row for chunk in chunks for row in self._meter.measure(pairs[chunk], is_clear)]
+        return _by_name(rows)
+
+    def _is_clear(self, guessed: Measured) -> bool:
+        confidence = soundness.answers(self.fitted.coefficients, _by_name([guessed])).prod()
+        return not _UNCLEAR[0] < confidence < _UNCLEAR[1]
 
     @functools.cached_property
     def _meter(self) -> SignalMeter:
@@ -71,6 +78,10 @@ class Critic:
 def load_critic(folder: epath.Path, prepared: Prepared) -> Critic | None:
     fitted = load_fitted(folder)
     return Critic(fitted, prepared) if fitted else None
+
+
+def _by_name(rows: Sequence[Measured]) -> soundness.Signals:
+    return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
 
 
 def _review(signals: Mapping[str, float], answers: Float[np.ndarray, " questions"]) -> Review:

@@ -11,6 +11,7 @@ from jaxtyping import Float, Int
 
 from stx_jax.backbones.encoder import quick_encoder
 from stx_jax.backbones.hub import Pretrained
+from stx_jax.checks.critic import probe
 from stx_jax.errors import UsageError, option
 from stx_jax.text.prose import as_prose, attach_marks
 from stx_jax.text.words import TextForm
@@ -27,6 +28,7 @@ class Reading:
     tokens: Int[np.ndarray, " tokens"]
     word_of: Int[np.ndarray, " tokens"]  # -1 for a special token
     states: Float[np.ndarray, "tokens width"]
+    guesses: Float[np.ndarray, " tokens"] | None  # of their surprisals, if the base has a probe
 
 
 class Scale(NamedTuple):
@@ -62,7 +64,7 @@ class Reader:
                 "language model such as FacebookAI/roberta-base or "
                 "google-bert/bert-base-multilingual-cased."
             )
-        self.mask = masks[0]
+        self.mask, self._probe = masks[0], probe.shipped(base.pin.sha256)
         self._depth = math.ceil(_DEPTH * self.encoder.config.encoder_layers)
 
     def fits(self, text: str) -> bool:
@@ -79,8 +81,9 @@ class Reader:
             last_characters = np.array(encoding.offsets)[:, 1] - 1
             word_of = np.searchsorted([word.start for word in words], last_characters, "right") - 1
             word_of[np.array(encoding.special_tokens_mask, bool)] = -1
-            spelt = [word.text.lower() for word in words]
-            readings.append(Reading(spelt, np.array(encoding.ids), word_of, states[start:end]))
+            spelt, own = [word.text.lower() for word in words], states[start:end]
+            guesses = self._probe(own) if self._probe else None
+            readings.append(Reading(spelt, np.array(encoding.ids), word_of, own, guesses))
             start = end
         return readings
 

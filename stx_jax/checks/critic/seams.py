@@ -37,6 +37,11 @@ def surprisals(reader: Reader, texts: Sequence[Side]) -> list[Surprisal]:
     return found
 
 
+def guessed(text: Side) -> Surprisal | None:
+    """With no further pass."""
+    return None if text.guesses is None else text.guesses * (_distances(text) <= _REACH)
+
+
 def grammar_signals(
     source: Side, rewrite: Side, nats: Sequence[Surprisal], vocabulary: Vocabulary
 ) -> dict[str, float]:
