@@ -64,10 +64,10 @@ class Request:
     runs_on: bool = False  # from a greeting on its line, so that it takes no capital
     may_retry: bool = False  # a critic will ask again if in doubt, so one candidate is enough
     is_retry: bool = False  # the critic doubts all that came before, so others are wanted
-    # For a writer that `draws` its versions one at a time:
+    # For a writer that `draws` its versions a few at a time:
     draw: int = 0  # how many it was asked for before
     others: tuple[str, ...] = ()  # what they gave
-    misses: int = 0  # how many of the last gave nothing that could be kept
+    misses: int = 0  # versions that were asked for since one was kept
 
     def direction(self, styles: Sequence[str]) -> tuple[int, int]:
         """The source and the target as a network numbers them."""

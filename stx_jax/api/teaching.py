@@ -117,14 +117,14 @@ def _rewrite(
     # Another sentence costs less than another try at this one.
     config = dataclasses.replace(settings.rewrite, retry_below=0.0)
     rewriter = Rewriter(Prompted.load(settings, teacher), config, teacher, Trained())
-    seconds = 0.0
+    seconds, level = 0.0, rewriter.dial.levels[rewriter.dial.first]
     for start in (start for start in range(0, len(jobs), _CHUNK) if start not in done):
         if done and time.monotonic() + seconds > deadline:
             break
         begun, chunk, rows = time.monotonic(), jobs[start : start + _CHUNK], list[dict[str, Any]]()
         for source, target in dict.fromkeys(job[1:] for job in chunk):
             sentences = [line for line, *direction in chunk if direction == [source, target]]
-            for result in rewriter.rewrite(sentences, Options(target, source, weight=0.0)):
+            for result in rewriter.rewrite(sentences, Options(target, source, weight=level)):
                 best = result.rewrites[0]
                 row = {"source": result.source, "text": best.text, "from": source, "to": target}
                 objections = text.objections(result.source, best.text, source, target)

@@ -34,7 +34,7 @@ class Writer(abc.ABC):
     knows_more_words: ClassVar[bool] = True  # than its corpus has
     # It rewords whole sentences, so names and numbers are checked and not held in their places.
     rewords: ClassVar[bool] = False
-    draws: ClassVar[bool] = False  # it is asked for one version at a time, with `Request.draw`
+    draws: ClassVar[int] = 0  # further versions that it is asked for at a time; 0 for all at once
     warmed_counts: ClassVar[tuple[int, ...]] = (1, 2)  # each `n` that has programs of its own
     # If its rewrites vary with the seed, the fields that make it draw a single one.
     one_draw: ClassVar[Mapping[str, Any]] = {}

@@ -1,5 +1,6 @@
 """Raw text in, ranked rewrites and a status out: the path that every method shares."""
 
+import dataclasses
 import functools
 from collections.abc import Sequence
 
@@ -135,10 +136,14 @@ class Rewriter:
             checks.append(
                 StyleCheck(self.style_scorer, self.styles, self.config, only_towards, degrees)
             )
-        if self._judge:
-            checks.append(PurityCheck(self._judge, self.styles))
-        search = Search(self.generate, checks, self.critic, self.config, self.form)
-        return versions(search, requests, levels) if self.writer.draws else search(requests, levels)
+        purity = [PurityCheck(self._judge, self.styles)] if self._judge else []
+        search = Search(self.generate, [*checks, *purity], self.critic, self.config, self.form)
+        if not self.writer.draws:
+            return search(requests, levels)
+        # A judge that is not the scorer reads each draw anew, for what the critic will see too.
+        is_spared = self.critic and self._judge and self._judge.scorer is not self.style_scorer
+        drawing = dataclasses.replace(search, checks=checks) if is_spared else search
+        return versions(search, drawing, self.writer.draws, requests, levels)
 
     def levels(self, options: Options) -> Sequence[float]:
         """The writer's own levels to try, in order."""

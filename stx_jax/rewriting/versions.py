@@ -1,4 +1,4 @@
-"""Further rewrites of a sentence, one at a time, so that the first k are the same for every n."""
+"""Further rewrites of a sentence, a draw at a time, so that the first k never depend on n."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from stx_jax.contracts import Request
 from stx_jax.rewriting.ranking import Scored
 from stx_jax.rewriting.search import Search
 
-_MISSES = 4  # draws in a row that give nothing, after which a sentence has no more versions
+_MISSES = 4  # versions asked for in vain, after which a sentence has no more
 _LEAST_CONFIDENCE, _SHARE_OF_FIRST = 0.4, 0.6  # a further version must reach one of these
 
 
@@ -26,16 +26,16 @@ class _Versions:
 
 
 def versions(
-    search: Search, requests: Sequence[Request], levels: Sequence[float]
+    search: Search, drawing: Search, size: int, requests: Sequence[Request], levels: Sequence[float]
 ) -> list[list[Scored]]:
-    """The first is the whole search's. Each other is one draw, which must pass as it is."""
+    """The first is the whole search's. Others come in draws of `size`, and pass as they are."""
     firsts = search([dataclasses.replace(request, count=1) for request in requests], levels)
     sentences = [
         _Versions(request, kept, [scored.candidate.text for scored in kept])
         for request, kept in zip(requests, firsts, strict=True)
     ]
     once = dataclasses.replace(
-        search, config=dataclasses.replace(search.config, reviews=1, retry_below=0.0)
+        drawing, config=dataclasses.replace(drawing.config, reviews=1, retry_below=0.0)
     )
     draw = 0
     while waiting := [sentence for sentence in sentences if sentence.wants_more]:
@@ -44,16 +44,18 @@ def versions(
             some = [sentence for sentence in waiting if sentence.kept[0].attempt == attempt]
             asked = [
                 dataclasses.replace(
-                    s.request, count=1, draw=draw, others=tuple(s.tried), misses=s.misses
+                    s.request, count=size, draw=draw, others=tuple(s.tried), misses=s.misses
                 )
                 for s in some
             ]
             for sentence, found in zip(some, once(asked, [level]), strict=True):
-                passed = [scored for scored in found if _passes(scored, sentence, search)]
-                sentence.kept += passed
+                sentence.misses += size
+                for scored in found:
+                    if _passes(scored, sentence, search):
+                        sentence.kept.append(scored)
+                        sentence.misses = 0
                 sentence.tried += [s.candidate.text for s in found if s.candidate.edits]
-                sentence.misses = 0 if passed else sentence.misses + 1
-    return [sentence.kept for sentence in sentences]
+    return [sentence.kept[: sentence.request.count] for sentence in sentences]
 
 
 def _passes(scored: Scored, sentence: _Versions, search: Search) -> bool:

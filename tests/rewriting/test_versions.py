@@ -22,22 +22,25 @@ REQUEST = Request("it was bad", (), "negative", "positive")
 DRAWS = [("fine", 0.6), ("Fine!", 0.9), ("odd", 0.1), ("superb", 0.99), ("nice", 0.5)]
 
 
-def texts(count):
+def texts(count, size=1):
     def generate(requests):
-        return [[Candidate(f"it was {word}") for word, _ in DRAWS[r.draw :][:1]] for r in requests]
+        rest = (DRAWS[r.draw and 1 + (r.draw - 1) * size :][: r.count] for r in requests)
+        return [[Candidate(f"it was {word}") for word, _ in some] for some in rest]
 
     def critic(trials):
         sure = (dict(DRAWS)[candidate.text.split()[-1]] for _, candidate in trials)
         return [Verdict(measures={"confidence": each}) for each in sure]
 
     search = Search(generate, [], critic, RewriteConfig(), TextForm())
-    (found,) = versions(search, [dataclasses.replace(REQUEST, count=count)], [0.0, 1.0])
+    request = dataclasses.replace(REQUEST, count=count)
+    (found,) = versions(search, search, size, [request], [0.0, 1.0])
     return [scored.candidate.text.split()[-1] for scored in found]
 
 
+@pytest.mark.parametrize("size", [1, 2, 4])
 @pytest.mark.parametrize("count", [1, 2, 3, 50])
-def test_the_first_are_the_same_for_every_count_and_twins_and_doubts_are_left_out(count):
-    assert texts(count) == ["fine", "superb", "nice"][:count]
+def test_the_first_are_the_same_for_every_count_and_twins_and_doubts_are_left_out(count, size):
+    assert texts(count, size) == ["fine", "superb", "nice"][:count]
 
 
 def test_every_voice_is_drawn_before_words_are():

@@ -70,7 +70,7 @@ class Adapted(Writer):
     rewrite_config: ClassVar[type] = config.RewordingConfig
     options = frozenset({"like"})
     one_draw: ClassVar = {"rewrite.rank": False}
-    rewords = draws = True
+    rewords, draws = True, 1
 
     def __init__(self, settings: ModelSettings, styles: Sequence[str], tables: Tables) -> None:
         super().__init__(settings, styles, tables)

@@ -62,10 +62,10 @@ class Generator:
         pushed |= repetitions(base, request, config.repetition)
         adjust = Adjustment(ended, max(-request.level, 0), pushed, spellings(base, request.avoid))
         rounds = 1 if request.draft else config.rounds
-        is_enough = request.draw or (request.may_retry and not request.is_retry)
-        more = config.branches * (not is_enough) + 2 * request.misses
-        branches, margin = (more,) * rounds, config.margin + 2 * request.misses
-        search = Search(base.prompt, ended, room_for(len(draft)), branches, margin, adjust)
+        is_enough = request.may_retry and not request.is_retry
+        more = request.count if request.draw else config.branches * (not is_enough)
+        longest = room_for(len(draft))
+        search = Search(base.prompt, ended, longest, (more,) * rounds, config.margin, adjust)
         steering = self._steering[self._vocabulary.styles.index(request.target)]
         text = request.draft or request.text  # any of its words may come first, or no longer
         (lower, titled) = base.encode([f" {text.lower()}", text.title().replace(" ", "\n")])

@@ -49,7 +49,7 @@ class FineTuned(Method):
     decode_config: ClassVar[type] = config.DecodeConfig
     rewrite_config: ClassVar[type] = config.GreedyFirstConfig
     presets: ClassVar[Variants] = config.PRESETS
-    learns_pairs, draws, fewest_steps = True, True, 30
+    learns_pairs, draws, fewest_steps = True, 4, 30
 
     @classmethod
     def check(cls, settings: Settings) -> None:

@@ -26,7 +26,8 @@ from stx_jax.text.edits import as_typed, plainly
 
 _PLAN = Plan(((32, 2), (4, 6), (1, 12)), 4, 12, (48, 256), (64, 128))
 # In nats. Below 0 the decoder is held to the source's words, and above it kept from a mere copy.
-_LEVELS = (-3.0, -1.5, 0.0, 1.5)
+_LEVELS = (-5.0, -3.0, -1.5, 0.0, 1.5)
+_FAITHFUL = -3.0  # where the meaning must stay; it invents a third less than at 0
 _LONGEST, _WORDS_BEFORE = 100, 20  # tokens in a sentence, and words shown of the one before it
 
 
@@ -45,7 +46,7 @@ class Prompted(Writer):
     model_config: ClassVar[type] = ModelConfig
     decode_config: ClassVar[type] = DecodeConfig
     rewrite_config: ClassVar[type] = RewordingConfig
-    rewords = draws = True
+    rewords, draws = True, 1
 
     def __init__(self, settings: ModelSettings, styles: Sequence[str], tables: Tables) -> None:
         super().__init__(settings, styles, tables)
@@ -68,7 +69,7 @@ class Prompted(Writer):
         ]
 
     def dial(self, tables: Tables) -> Dial:
-        return Dial(_LEVELS, _LEVELS.index(0.0))
+        return Dial(_LEVELS, _LEVELS.index(_FAITHFUL if self.settings.rewrite.entailment else 0.0))
 
     def fits(self, text: str) -> bool:
         return len(self.base.encode([plainly(text)])[0]) <= _LONGEST
