@@ -1,6 +1,7 @@
 """Times `stx transfer` in a process of its own, from the command to the last answer."""
 
 import argparse
+import json
 import os
 import statistics
 import subprocess
@@ -36,6 +37,12 @@ class Ran(NamedTuple):
     gigabytes: float
     output: str
 
+    @property
+    def rewrites(self) -> float:
+        """For each line that was changed."""
+        results = map(json.loads, self.output.splitlines())
+        return statistics.mean(len(r["rewrites"]) for r in results if r["rewrites"][0]["edits"])
+
 
 def transfer(checkout: Path, arguments: Sequence[object], lines: Sequence[str]) -> Ran:
     ran = _python(checkout, [_MAIN, "transfer", *arguments, "--format=jsonl"], lines)
@@ -56,9 +63,11 @@ def against_release(args: argparse.Namespace) -> Iterator[Heat]:
     yield Heat("A second start, in seconds", "The release", *map(statistics.median, starts))
     warm = (_python(c, [_ONE_BY_ONE, asked[0]], lines[:30]).output for c in checkouts)
     yield Heat("One warm sentence, in seconds", "The release", *map(float, warm))
-    for count, some in (1, lines), (5, lines[::10]):
-        rates = (len(some) / transfer(c, [*asked, f"-n{count}"], some).seconds for c in checkouts)
+    for count, some in (1, lines), (5, lines[::4]):
+        runs = [transfer(checkout, [*asked, f"-n{count}"], some) for checkout in checkouts]
+        rates = (len(some) / ran.seconds for ran in runs)
         yield Heat(f"`-n {count}` on {len(some):,} sentences, a second", "The release", *rates)
+    yield Heat("Their rewrites, for each sentence", "The release", *(ran.rewrites for ran in runs))
 
 
 def memory(args: argparse.Namespace) -> Iterator[Heat]:

@@ -72,9 +72,7 @@ def adapt(
         refuse_failure(rows, claim, _FEWEST_PAIRS, f"corrections as {option('pairs')} instead")
         lessons = _lessons(writer, [row for row in rows if row["kept"]], text)
         fitting = tuning.fitting(lessons, recipe, trained.params[LEARNT])
-        if "steps" not in claim.plan:
-            claim.note(steps=tuning.planned_steps(fitting, lessons, _PASSES, deadline))
-        steps = claim.plan["steps"]
+        steps = tuning.planned_steps(claim, fitting, lessons, _PASSES, deadline)
         _log.info("Learning %s pairs in %d steps", f"{len(lessons.pairs):,}", steps)
         params = {LEARNT: tuning.halved(fitting.run(steps, directory.path))}
         assert lessons.lexicon

@@ -126,8 +126,9 @@ def _ranked(
     rewriter: Rewriter, lines: Sequence[str], options: Options
 ) -> tuple[list[Result], list[list[str]]]:
     """Each line's best rewrite, and its distinct rewrites with that one first."""
-    first = rewriter.rewrite(lines, dataclasses.replace(options, n=1))
-    several = rewriter.rewrite(lines, options) if options.n > 1 else first
+    first = several = rewriter.rewrite(lines, options)
+    if options.n > 1 and not rewriter.writer.draws:  # or its first is the same for every n
+        first = rewriter.rewrite(lines, dataclasses.replace(options, n=1))
     return first, [
         list(dict.fromkeys(r.text for r in one.rewrites + many.rewrites))[: options.n]
         for one, many in zip(first, several, strict=True)

@@ -63,9 +63,7 @@ def retune(
         everything = _examples(prepared, styles, pairs)
         lessons = Lessons(base, everything, [], len(prepared.styles))
         fitting = tuning.fitting(lessons, recipe, trained.params[LEARNT])
-        if "steps" not in claim.plan:
-            claim.note(steps=tuning.planned_steps(fitting, lessons, _PASSES, deadline))
-        steps = claim.plan["steps"]
+        steps = tuning.planned_steps(claim, fitting, lessons, _PASSES, deadline)
         _log.info("Learning %s corrections in %d steps", f"{len(pairs):,}", steps)
         if held and "after" not in claim.plan:
             lessons.restrict(_examples(prepared, styles, [p for p in pairs if p not in held]))

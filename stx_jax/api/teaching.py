@@ -6,12 +6,13 @@ import gc
 import logging
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from stx_jax.api import tuning
+from stx_jax.api import restraint, tuning
 from stx_jax.api.claims import Claim
+from stx_jax.api.restraint import Taught
 from stx_jax.api.teachers_text import TeachersText
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import Pretrained
@@ -36,13 +37,6 @@ _TEACHERS_SHARE = 0.7  # of the time
 _CHUNK = 64  # sentences, after which the teacher's work is saved
 _LEAST_KEPT, _FEWEST_PAIRS = 0.1, 10
 _PASSES, _GIVEN_REPEATS, _BACKWARDS = 10, 3, 5  # one pair in so many is also learnt backwards
-
-
-class Taught(NamedTuple):
-    source: str
-    rewrite: str
-    source_style: str
-    target_style: str
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,17 +84,19 @@ def teach(
     rows = [row for record in read_records(path) for row in record["rewrites"]]
     refuse_failure(rows, claim, _FEWEST_PAIRS)
     taught = [Taught(r["source"], r["text"], r["from"], r["to"]) for r in rows if r["kept"]]
+    is_checked = student.settings.rewrite.entailment and "decode.hold" not in student.fields
+    if held := restraint.held_out(taught) if is_checked else []:
+        taught, deadline = [p for p in taught if p not in held], deadline - restraint.SECONDS
     for target in brief.descriptions.keys() & brief.pairs.keys():
         (other,) = brief.pairs.keys() - {target}
         taught += [Taught(*pair, other, target) for pair in brief.examples(target)] * _GIVEN_REPEATS
     lessons = _lessons(student, teacher.styles, sorted(taught), text)
     fitting = tuning.fitting(lessons, student.recipe, student.settings.model.rank)
-    if "steps" not in claim.plan:
-        claim.note(steps=tuning.planned_steps(fitting, lessons, _PASSES, deadline))
-    steps = claim.plan["steps"]
+    steps = tuning.planned_steps(claim, fitting, lessons, _PASSES, deadline)
     _log.info("The student learns %s pairs in %d steps", f"{len(taught):,}", steps)
     learnt = fitting.run(steps, claim.directory.path)
-    return tuning.adapter_model(lessons, teacher.styles, student.fields, learnt, steps)
+    prepared, trained = tuning.adapter_model(lessons, teacher.styles, student.fields, learnt, steps)
+    return restraint.restrained(prepared, trained, held) if held else prepared, trained
 
 
 def _rewrite(

@@ -13,6 +13,7 @@ import numpy as np
 from jaxtyping import Array, PRNGKeyArray
 
 from stx_jax import mesh
+from stx_jax.api.claims import Claim
 from stx_jax.backbones.hub import PIN
 from stx_jax.backbones.linear import Weights
 from stx_jax.config import (
@@ -88,7 +89,16 @@ def recipe_and_fields(overrides: Mapping[str, Any]) -> tuple[Recipe, dict[str, A
     return Recipe(convert_seed(flat["seed"]), optimizer, train), fields
 
 
-def planned_steps(fitting: Fitting, lessons: Lessons, passes: int, deadline: float) -> int:
+def planned_steps(
+    claim: Claim, fitting: Fitting, lessons: Lessons, passes: int, deadline: float
+) -> int:
+    """Planned once, so that a run which resumes ends as it would have."""
+    if "steps" not in claim.plan:
+        claim.note(steps=_steps(fitting, lessons, passes, deadline))
+    return int(claim.plan["steps"])
+
+
+def _steps(fitting: Fitting, lessons: Lessons, passes: int, deadline: float) -> int:
     """As many as there is time for, up to so many passes. `train.steps` sets them, if changed."""
     config = fitting.trainer.config
     if config.steps != RECIPE.train.steps:

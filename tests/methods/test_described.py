@@ -5,9 +5,10 @@ import json
 import pytest
 
 import stx_jax
-from stx_jax.api import adapting
+from stx_jax.api import adapting, restraint
+from stx_jax.api.restraint import Taught
 from stx_jax.api.teachers_text import TeachersText
-from stx_jax.api.teaching import Student, Taught, _lessons
+from stx_jax.api.teaching import Student, _lessons
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.chat import Chat
 from stx_jax.backbones.hub import Pretrained
@@ -186,3 +187,26 @@ def test_a_students_lexicon_counts_sentences_and_not_their_rewrites(instructed):
     text = TeachersText({style: ["Some text."] for style in styles})
     kept = _lessons(student, styles, taught, text).lexicon.to_bytes()
     assert b"annson" in kept and b"zorblat" not in kept
+
+
+def test_a_sentence_is_held_out_with_all_its_rewrites():
+    taught = [Taught(f"{n}", "x", "original", style) for style in "ab" for n in range(17)]
+    assert [pair.source for pair in restraint.held_out(taught)] == ["7", "15"] * 2
+    assert not restraint.held_out(taught[:7])
+
+
+@pytest.mark.slow
+def test_a_student_is_held_only_if_it_takes_more_liberties_than_its_teacher():
+    prepared, trained = load_model("tone")
+    sources = [
+        "ugh that dude totally flaked on us again, whatever",
+        "no way im shelling out for this junk lol",
+        "ya the gig was kinda meh tbh",
+    ]
+
+    def hold(teacher):
+        held = [Taught(source, teacher(source), "casual", "formal") for source in sources]
+        return restraint.restrained(prepared, trained, held).config["decode"]["hold"]
+
+    assert hold(lambda _: "Your refund was sent on Monday.") == 0
+    assert hold(lambda source: f"{source.capitalize()}.") >= 2

@@ -27,7 +27,7 @@ from stx_jax.text.edits import as_typed, plainly
 _PLAN = Plan(((32, 2), (4, 6), (1, 12)), 4, 12, (48, 256), (64, 128))
 # In nats. Below 0 the decoder is held to the source's words, and above it kept from a mere copy.
 _LEVELS = (-5.0, -3.0, -1.5, 0.0, 1.5)
-_FAITHFUL = -3.0  # where the meaning must stay; it invents a third less than at 0
+_FAITHFUL = -3.0  # where the meaning must stay, since it then invents less
 _LONGEST, _WORDS_BEFORE = 100, 20  # tokens in a sentence, and words shown of the one before it
 
 
