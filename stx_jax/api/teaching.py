@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from stx_jax.api import restraint, tuning
+from stx_jax.api import exam, tuning
 from stx_jax.api.claims import Claim
-from stx_jax.api.restraint import Taught
+from stx_jax.api.exam import Taught
 from stx_jax.api.teachers_text import TeachersText
 from stx_jax.backbones.base import Base
 from stx_jax.backbones.hub import Pretrained
@@ -84,9 +84,9 @@ def teach(
     rows = [row for record in read_records(path) for row in record["rewrites"]]
     refuse_failure(rows, claim, _FEWEST_PAIRS)
     taught = [Taught(r["source"], r["text"], r["from"], r["to"]) for r in rows if r["kept"]]
-    is_checked = student.settings.rewrite.entailment and "decode.hold" not in student.fields
-    if held := restraint.held_out(taught) if is_checked else []:
-        taught, deadline = [p for p in taught if p not in held], deadline - restraint.SECONDS
+    is_examined = student.settings.rewrite.entailment and exam.FIELD not in student.fields
+    held = exam.held_out(taught) if is_examined else []
+    taught = [pair for pair in taught if pair not in held]
     for target in brief.descriptions.keys() & brief.pairs.keys():
         (other,) = brief.pairs.keys() - {target}
         taught += [Taught(*pair, other, target) for pair in brief.examples(target)] * _GIVEN_REPEATS
@@ -96,7 +96,7 @@ def teach(
     _log.info("The student learns %s pairs in %d steps", f"{len(taught):,}", steps)
     learnt = fitting.run(steps, claim.directory.path)
     prepared, trained = tuning.adapter_model(lessons, teacher.styles, student.fields, learnt, steps)
-    return restraint.restrained(prepared, trained, held) if held else prepared, trained
+    return exam.examined(prepared, trained, held) if is_examined else prepared, trained
 
 
 def _rewrite(

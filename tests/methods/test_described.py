@@ -5,8 +5,8 @@ import json
 import pytest
 
 import stx_jax
-from stx_jax.api import adapting, restraint
-from stx_jax.api.restraint import Taught
+from stx_jax.api import adapting, exam
+from stx_jax.api.exam import Taught
 from stx_jax.api.teachers_text import TeachersText
 from stx_jax.api.teaching import Student, _lessons
 from stx_jax.backbones.base import Base
@@ -191,22 +191,19 @@ def test_a_students_lexicon_counts_sentences_and_not_their_rewrites(instructed):
 
 def test_a_sentence_is_held_out_with_all_its_rewrites():
     taught = [Taught(f"{n}", "x", "original", style) for style in "ab" for n in range(17)]
-    assert [pair.source for pair in restraint.held_out(taught)] == ["7", "15"] * 2
-    assert not restraint.held_out(taught[:7])
+    assert [pair.source for pair in exam.held_out(taught)] == ["7", "15"] * 2
+    assert not exam.held_out(taught[:7])
 
 
 @pytest.mark.slow
-def test_a_student_is_held_only_if_it_takes_more_liberties_than_its_teacher():
-    prepared, trained = load_model("tone")
-    sources = [
-        "ugh that dude totally flaked on us again, whatever",
-        "no way im shelling out for this junk lol",
-        "ya the gig was kinda meh tbh",
-    ]
+def test_a_student_that_writes_unlike_its_teacher_gets_a_strict_guard():
+    prepared, trained = load_model("sentiment")
+    source = "The soup that we ordered for lunch was terrible."
+    alike = Taught(source, source.replace("terrible", "great"), "negative", "positive")
+    unlike = Taught(alike.rewrite, "Never eat here at noon.", "positive", "negative")
 
-    def hold(teacher):
-        held = [Taught(source, teacher(source), "casual", "formal") for source in sources]
-        return restraint.restrained(prepared, trained, held).config["decode"]["hold"]
+    def least_meaning(*held):
+        return exam.examined(prepared, trained, held).config["rewrite"]["least_meaning"]
 
-    assert hold(lambda _: "Your refund was sent on Monday.") == 0
-    assert hold(lambda source: f"{source.capitalize()}.") >= 2
+    assert least_meaning(alike) == 0.1
+    assert least_meaning(alike, unlike) == least_meaning() == 0.55
