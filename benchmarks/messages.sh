@@ -45,7 +45,7 @@ teach() { # the texts' name, the style and its description
   local brief=(--describe "$2=$3" --pairs "$texts/$1_pairs.tsv")
   stx train "${brief[@]}" --workdir "runs/$2" --minutes 0
   add "${1^}: description" "runs/$2" "$texts/$1.txt" 1:101 "$2"
-  stx train "${brief[@]}" --text "$texts/$1_more.txt" --workdir "runs/$2_student" --minutes 5
+  stx train "${brief[@]}" --text "$texts/$1_more.txt" --workdir "runs/$2_student" --minutes 45
   add "${1^}: student" "runs/$2_student" "$texts/$1.txt" 1:101 "$2"
 }
 described() {
