@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from stx_jax.api.corrections import likeness
-from stx_jax.errors import option
 from stx_jax.methods.settings import freeze, with_fields
 from stx_jax.run.model import Prepared, Trained
 
@@ -45,10 +44,8 @@ def examined(prepared: Prepared, trained: Trained, held: Sequence[Taught]) -> Pr
         return prepared
     _log.warning(
         "The student has not learnt to write as its teacher does, so it will leave a sentence "
-        "unchanged wherever the critic doubts its meaning. Give it more text or a larger %s, or "
-        "use the teacher itself, with %s.",
-        option("base"),
-        option("minutes", 0),
+        "unchanged wherever the critic doubts its meaning. A larger base knows more words, as "
+        "HuggingFaceTB/SmolLM2-360M-Instruct does."
     )
     settings = with_fields(freeze(prepared.config), {FIELD: _STRICT})
     return dataclasses.replace(prepared, config=settings.to_dict())
