@@ -50,6 +50,9 @@ teach() { # the texts' name, the style and its description
 }
 described() {
   teach jargon simple "Short everyday words, no jargon"
+  stx train --describe simple="Short everyday words, no jargon" --pairs $texts/jargon_pairs.tsv --text $texts/jargon_more.txt \
+    --base HuggingFaceTB/SmolLM2-360M-Instruct --workdir runs/simple_360 --minutes 30
+  add "Jargon: 360M student" runs/simple_360 $texts/jargon.txt 1:101 simple
   teach claims cautious "Hedged, with no absolute or overconfident claims"
 }
 

@@ -44,8 +44,8 @@ def examined(prepared: Prepared, trained: Trained, held: Sequence[Taught]) -> Pr
         return prepared
     _log.warning(
         "The student has not learnt to write as its teacher does, so it will leave a sentence "
-        "unchanged wherever the critic doubts its meaning. A larger base knows more words, as "
-        "HuggingFaceTB/SmolLM2-360M-Instruct does."
+        "unchanged wherever the critic doubts its meaning. The teacher rewrites more: to use it, "
+        "train again with no text and 0 minutes."
     )
     settings = with_fields(freeze(prepared.config), {FIELD: _STRICT})
     return dataclasses.replace(prepared, config=settings.to_dict())
