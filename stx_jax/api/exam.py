@@ -16,6 +16,7 @@ from stx_jax.run.model import Prepared, Trained
 
 _log = logging.getLogger(__name__)
 _MOST_HELD_OUT, _ONE_IN = 64, 8
+_FEWEST_HELD_OUT = 20  # with fewer, the student has learnt little and its score is chance
 _PASS = 60.0  # chrF
 FIELD, _STRICT = "rewrite.least_meaning", 0.55
 
@@ -38,12 +39,19 @@ def examined(prepared: Prepared, trained: Trained, held: Sequence[Taught]) -> Pr
     """Its worst direction counts."""
     directions = itertools.groupby(sorted(held, key=lambda p: p[2:]), lambda p: p[2:])
     scores = [likeness(prepared, trained, way, [p[:2] for p in some]) for way, some in directions]
-    score = min(scores, default=0.0)
-    _log.info("On %d held-out pairs, its chrF against the teacher is %.0f.", len(held), score)
-    if score >= _PASS:
-        return prepared
+    if len(held) < _FEWEST_HELD_OUT:
+        _log.info("Too few pairs passed the checks to test the student. Give it more text.")
+    else:
+        _log.info(
+            "On %d held-out pairs, its chrF against the teacher is %.0f of 100, and %.0f passes.",
+            len(held),
+            min(scores),
+            _PASS,
+        )
+        if min(scores) >= _PASS:
+            return prepared
     _log.warning(
-        "The student has not learnt to write as its teacher does, so it will leave a sentence "
+        "The student is not known to write as its teacher does, so it will leave a sentence "
         "unchanged wherever the critic doubts its meaning. The teacher rewrites more: to use it, "
         "train again with no text and 0 minutes."
     )

@@ -125,13 +125,17 @@ def _rewrite(
                 row = {"source": result.source, "text": best.text, "from": source, "to": target}
                 objections = text.objections(result.source, best.text, source, target)
                 is_kept = result.status == "ok" and not objections
-                rows.append(row | {"kept": is_kept, "flags": best.flags + objections})
+                flags = best.flags + objections or ("no change",) * (not best.edits)
+                rows.append(row | {"kept": is_kept, "flags": flags})
         done[start], seconds = rows, time.monotonic() - begun
         records.append({"step": start, "seconds": seconds, "rewrites": rows})
         rows = [row for some in done.values() for row in some]
         kept = sum(row["kept"] for row in rows)
         _log.info(
-            "The teacher rewrote %d of %d sentences, and %d passed", len(rows), len(jobs), kept
+            "The teacher rewrote %d of %d sentences, and %d passed the checks",
+            len(rows),
+            len(jobs),
+            kept,
         )
         if len(rows) >= _CHUNK:
             refuse_failure(rows, claim, 0)

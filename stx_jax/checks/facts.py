@@ -18,6 +18,7 @@ from stx_jax.text.protection import links, placeholders
 _FLAG = regex.compile(r'(?:added|lost|changed) "')
 _WORD = regex.compile(r"\p{LC}+|[^\P{L}\p{LC}]+")  # a name may stand in a script with no spaces
 _DENIAL = regex.compile(english.DENIAL)
+_ENDING = regex.compile(r"(?<=\w{3})(?:ie[sd]|e[sd]?|[sy])$")
 _NO_NAMES = english.FUNCTION_WORDS | english.CHAT_WORDS | english.COURTESIES | english.TITLES
 
 
@@ -102,6 +103,12 @@ def _abbreviates(short: str, long: str) -> bool:
     return not is_word and short[0] == long[0] and all(letter in letters for letter in short)
 
 
+def _not_inflected(words: Sequence[str], others: Sequence[str]) -> list[str]:
+    """Those that have no other form among the others, since "does not" takes a verb's ending."""
+    stems = {_ENDING.sub("", other.lower()) for other in others}
+    return [word for word in words if _ENDING.sub("", word.lower()) not in stems]
+
+
 def _lone_change(source: str, rewrite: str) -> tuple[list[str], list[str]]:
     """A denial or a person that changes while the words around it stay."""
     old, new = (regex.findall(r"[\p{L}'’]+", text) for text in (source, rewrite))
@@ -111,9 +118,14 @@ def _lone_change(source: str, rewrite: str) -> tuple[list[str], list[str]]:
     ]
     denials = [sum(bool(_DENIAL.fullmatch(w.lower())) for w in words) for words in (old, new)]
     for gone, come in changes:
-        words = [word.lower() for word in gone + come]
+        words = [w.lower() for w in _not_inflected(gone, come) + _not_inflected(come, gone)]
         persons = [english.PERSONS.get(word) for word in words]
-        is_swap = len(gone) == len(come) == 1 and all(persons) and persons[0] != persons[1]
+        is_swap = (
+            len(gone) == len(come) == 1
+            and len(words) == 2
+            and all(persons)
+            and persons[0] != persons[1]
+        )
         is_denial = denials[0] != denials[1] and sum(bool(_DENIAL.fullmatch(w)) for w in words) == 1
         is_denial &= all(_DENIAL.fullmatch(w) or w in english.AUXILIARIES for w in words)
         if (is_swap or is_denial) and len(changes) <= 2 and matcher.ratio() > 0.65:

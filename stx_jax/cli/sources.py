@@ -58,7 +58,9 @@ def by_name(
     for argument in arguments:
         name, _, value = argument.partition("=")
         if not name.strip() or not (value or may_be_empty):
-            raise UsageError(f"{flag} {argument} needs a name and a value, as in {flag} {example}.")
+            raise UsageError(
+                f"{flag} {argument!r} needs a name and a value, as in {flag} {example}."
+            )
         if name.strip() in named:
             raise UsageError(f"{flag} names {name!r} twice. Give each style once.")
         named[name.strip()] = value

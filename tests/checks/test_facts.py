@@ -63,3 +63,14 @@ def test_a_change_of_opinion_may_deny():
 @given(st.text(st.characters() | st.sampled_from("0124 $.,:kpm")))
 def test_any_text_keeps_its_own_facts(text):
     assert CHECK.flags(text, text) == ()
+
+
+@pytest.mark.parametrize(
+    ("verb", "denied"),
+    [("conducts", "does not conduct"), ("replied", "did not reply"), ("closes", "doesn't close")],
+)
+def test_a_denial_is_seen_though_the_verb_loses_its_ending(verb, denied):
+    source, rewrite = (f"The new one {each} at the end of the line." for each in (verb, denied))
+    check = FactCheck(NO_WORDS, keeps_claims=True)
+    assert check.flags(source, rewrite) == (f'changed "{verb}" to "{denied}"',)
+    assert check.flags(rewrite, source) == (f'changed "{denied}" to "{verb}"',)

@@ -29,6 +29,7 @@ _PLAN = Plan(((32, 2), (4, 6), (1, 12)), 4, 12, (48, 256), (64, 128))
 _LEVELS = (-5.0, -3.0, -1.5, 0.0, 1.5)
 _FAITHFUL = -3.0  # where the meaning must stay, since it then invents less
 _LONGEST, _WORDS_BEFORE = 100, 20  # tokens in a sentence, and words shown of the one before it
+_SPARE_WORDS = 8  # for a courtesy or a hedge
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Prompted(Writer):
                 Candidate(as_typed(request.text, text), likelihood)
                 for tokens, likelihood in hypotheses
                 if (text := _unquoted(self.base.decode(tokens, "")))
+                and not _is_an_answer(request.text, text)
             ]
             for request, hypotheses in zip(requests, self._engine().generate(tasks), strict=True)
         ]
@@ -129,6 +131,11 @@ class Prompted(Writer):
     def _loaded(self) -> Engine:
         check_prompting_memory(self.base.files, "base")
         return Engine(self.base.config, self.base.adapted({}, self._chat.end), _PLAN)
+
+
+def _is_an_answer(source: str, reply: str) -> bool:
+    """No change of style takes so many more words."""
+    return len(reply.split()) > 2 * len(source.split()) + _SPARE_WORDS
 
 
 def _unquoted(reply: str) -> str:
