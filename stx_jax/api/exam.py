@@ -37,18 +37,18 @@ def held_out(taught: Sequence[Taught]) -> list[Taught]:
 
 def examined(prepared: Prepared, trained: Trained, held: Sequence[Taught]) -> Prepared:
     """Its worst direction counts."""
-    directions = itertools.groupby(sorted(held, key=lambda p: p[2:]), lambda p: p[2:])
-    scores = [likeness(prepared, trained, way, [p[:2] for p in some]) for way, some in directions]
     if len(held) < _FEWEST_HELD_OUT:
         _log.info("Too few pairs passed the checks to test the student. Give it more text.")
     else:
+        ways = itertools.groupby(sorted(held, key=lambda p: p[2:]), lambda p: p[2:])
+        score = min(likeness(prepared, trained, way, [p[:2] for p in some]) for way, some in ways)
         _log.info(
             "On %d held-out pairs, its chrF against the teacher is %.0f of 100, and %.0f passes.",
             len(held),
-            min(scores),
+            score,
             _PASS,
         )
-        if min(scores) >= _PASS:
+        if score >= _PASS:
             return prepared
     _log.warning(
         "The student is not known to write as its teacher does, so it will leave a sentence "

@@ -5,7 +5,7 @@ Signals are scaled to about 1, so that one penalty suits all their coefficients.
 
 import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,11 @@ SHIPPED = Path(__file__).with_name("coefficients.json")  # `benchmarks/labels.py
 def shipped(name: str) -> Coefficients:
     coefficients: Coefficients = json.loads(SHIPPED.read_bytes())[name]
     return coefficients
+
+
+def by_name(rows: Sequence[Mapping[str, float]]) -> dict[str, Float[np.ndarray, " pairs"]]:
+    """From each pair's signals."""
+    return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
 
 
 def answers(coefficients: Coefficients, signals: Signals) -> Float[np.ndarray, "pairs questions"]:

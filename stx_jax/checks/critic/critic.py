@@ -54,10 +54,12 @@ class Critic:
         starts = np.unique(sizes // _CHUNK_CHARACTERS, return_index=True)[1].tolist()
         chunks = map(slice, starts, [*starts[1:], None])
         rows = [row for chunk in chunks for row in self._meter.measure(pairs[chunk], is_clear)]
-        return _by_name(rows)
+        return soundness.by_name(rows)
 
     def _is_clear(self, guessed: Measured) -> bool:
-        confidence = soundness.answers(self.fitted.coefficients, _by_name([guessed])).prod()
+        confidence = soundness.answers(
+            self.fitted.coefficients, soundness.by_name([guessed])
+        ).prod()
         return not _UNCLEAR[0] < confidence < _UNCLEAR[1]
 
     @functools.cached_property
@@ -78,10 +80,6 @@ class Critic:
 def load_critic(folder: epath.Path, prepared: Prepared) -> Critic | None:
     fitted = load_fitted(folder)
     return Critic(fitted, prepared) if fitted else None
-
-
-def _by_name(rows: Sequence[Measured]) -> soundness.Signals:
-    return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
 
 
 def _review(signals: Mapping[str, float], answers: Float[np.ndarray, " questions"]) -> Review:

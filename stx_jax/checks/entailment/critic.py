@@ -55,7 +55,7 @@ class EntailmentCritic:
         self, pairs: Sequence[Pair], supports: Sequence[tuple[Support, Support]]
     ) -> soundness.Signals:
         rows = [self._signals(pair, *both) for pair, both in zip(pairs, supports, strict=True)]
-        signals = {name: np.array([row[name] for row in rows], float) for name in rows[0]}
+        signals = soundness.by_name(rows)
         odds = np.zeros((len(pairs), 2))
         if self.scorer:
             logits = self.scorer.odds([pair.text for pair in pairs])
